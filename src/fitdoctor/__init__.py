@@ -1,0 +1,1 @@
+"""Find out why a model underperforms and what to do next."""

@@ -1,0 +1,1 @@
+"""Learning and validation curves, the surface, the decomposition and the forecast."""

@@ -1,0 +1,18 @@
+"""The error that every floor raises when the user's input cannot be used."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The input cannot be used. The message names the cause and the fix."""
+
+
+def suggest(given: str, allowed: Iterable[str], most: int = 12) -> str:
+    """A sentence with the allowed names nearest to a mistyped one."""
+    names = list(allowed)
+    folded = {name.casefold(): name for name in names}
+    if near := get_close_matches(given.casefold(), folded, n=3):
+        return f"Did you mean {' or '.join(repr(folded[name]) for name in near)}?"
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return f"Choose from {', '.join(map(repr, names[:most]))}{more}."

@@ -1,0 +1,24 @@
+"""A number with its interval."""
+
+from dataclasses import dataclass
+
+Z90 = 1.6448536269514722  # the normal quantile that leaves 5% in each tail
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with the ends of its 90% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, value: float, margin: float) -> "Estimate":
+        return cls(float(value), float(value - margin), float(value + margin))
+
+    def clip(self, low: float, high: float) -> "Estimate":
+        return Estimate(*(min(max(end, low), high) for end in (self.value, self.low, self.high)))
+
+    def __str__(self) -> str:
+        return f"{self.value:.4g} ({self.low:.4g} to {self.high:.4g})"
