@@ -1,0 +1,95 @@
+"""A curve without its units: the log of the error above a floor, against doublings of the rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitdoctor.curves.forecasting.observed import Array, Observed
+
+WILD = 4.0  # a run counts for at most this many times the median run at its size
+CUSHION = 0.05  # the floor lies this share of the smallest error below the bound, so 0 has a log
+NARROW = 0.2  # in doublings: averages crowded sizes and leaves a geometric grid as it is
+WIDE = 0.6
+
+
+@dataclass(frozen=True)
+class LogCurve:
+    """Heights are ``log((error - floor) / unit)``, which makes the last mean error about 0."""
+
+    last_size: float
+    doublings: Array  # of each size, counted from the last, so none is positive
+    runs: Array  # validation heights, [size, repeat]
+    heights: Array  # of the mean validation error
+    train_heights: Array  # of the mean training error; NaN where there is none
+    floor: float
+    unit: float
+    bounded: bool  # whether the floor comes from a bound rather than a guess
+
+    def errors(self, heights: Array) -> Array:
+        return np.asarray(self.floor + self.unit * np.exp(heights.clip(max=50)))
+
+    def smoothed(self, at: Array, bandwidth: float) -> Array:
+        return smooth(self.doublings, self.heights, at, bandwidth)
+
+    @property
+    def roughness(self) -> float:
+        """How far the mean curve typically strays from a smooth one."""
+        probes = self.doublings[:: 1 + len(self.doublings) // 32]
+        own = np.interp(probes, self.doublings, self.heights)
+        return float(np.median(np.abs(own - self.smoothed(probes, WIDE))))
+
+
+def to_log_curve(observed: Observed) -> LogCurve:
+    bounded = bool(np.isfinite(observed.bounds[0]))
+    lowest = observed.bounds[0] if bounded else _guess_lowest(observed)
+    runs, train = _tame(observed.validation - lowest), _tame(observed.train - lowest)
+    means = row_means(runs)
+    # A curve that never leaves its bound has no scale; any negligible one will do.
+    cushion = CUSHION * means[means > 0].min() if means.any() else 1e-100
+    doublings = np.log2(observed.sizes / observed.sizes[-1])
+    unit = float(np.exp(smooth(doublings, np.log(means + cushion), np.zeros(1), NARROW)[0]))
+    runs, means, train = (np.log((e + cushion) / unit) for e in (runs, means, row_means(train)))
+    return LogCurve(
+        float(observed.sizes[-1]), doublings, runs, means, train, lowest - cushion, unit, bounded
+    )
+
+
+def smooth(x: Array, y: Array, at: Array, bandwidth: float) -> Array:
+    """Local lines at the sizes around ``at``, joined up, so that wide gaps need no special care."""
+    after = np.searchsorted(x, at)
+    centres = x[np.unique(np.concatenate([after - 1, after]).clip(0, len(x) - 1))]
+    offsets = x - centres[:, None]
+    weights = np.exp(-0.5 * (offsets / bandwidth) ** 2)
+    weights /= weights.sum(axis=1, keepdims=True)
+    middle = (weights * offsets).sum(axis=1)
+    offsets -= middle[:, None]
+    slopes = (weights * offsets) @ y / ((weights * offsets**2).sum(axis=1) + 1e-6)
+    return np.asarray(np.interp(at, centres, weights @ y - slopes * middle))
+
+
+def row_means(cells: Array) -> Array:
+    """Like ``nanmean``, but silent about empty rows."""
+    counts = (~np.isnan(cells)).sum(axis=1)
+    return np.asarray(np.nansum(cells, axis=1) / np.where(counts, counts, np.nan))
+
+
+def row_medians(cells: Array) -> Array:
+    """The lower median, which one wild run of two cannot move."""
+    counts = (~np.isnan(cells)).sum(axis=1)
+    return np.asarray(np.sort(cells, axis=1)[np.arange(len(cells)), (counts - 1) // 2])
+
+
+def _tame(excess: Array) -> Array:
+    smallest = excess[excess > 0].min(initial=np.inf)  # stands in for a median of zero
+    return excess.clip(0, WILD * np.maximum(row_medians(excess), smallest)[:, None])
+
+
+def _guess_lowest(observed: Observed) -> float:
+    """A stand-in for a missing lower bound: well below anywhere the curve seems to be heading."""
+    typical = row_medians(observed.validation)
+    last = typical[-1]
+    earlier = np.interp(observed.sizes[-1] / 2, observed.sizes, typical)
+    gap = last - row_medians(observed.train)[-1]
+    scatter = np.nanmedian(np.abs(observed.validation[-1] - last))
+    reach = np.nansum(np.abs([earlier - last, gap, scatter])) or np.ptp(typical)
+    return float(typical.min() - 4 * reach)

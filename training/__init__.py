@@ -1,0 +1,1 @@
+"""Retrains the forecaster's networks. Run ``python -m training --help``."""
