@@ -1,0 +1,139 @@
+"""Numbers as people write them, under either decimal mark."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from fitdoctor.tables.gaps import GAPS
+from fitdoctor.tables.grid import Mask, sample, to_mask, to_numpy
+
+Floats = NDArray[np.float64]
+
+OTHER_MARK = {".": ",", ",": "."}
+EXACT = 2**53  # floats hold every whole number below this
+TWO_WAYS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1.234: about one, or over a thousand
+UNIT = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪%]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|PLN|kr\.?|zł)"
+_DRESS = (
+    ("[\u00a0\u202f\u2009]", " "),
+    ("[\u2212\u2013]", "-"),
+    (r"^'|^=\"|\"$", ""),  # a spreadsheet's marks for "keep as text"
+    (rf"^([-+(]?) ?{UNIT} ?", r"\1"),
+    (rf" ?{UNIT}(\)?)$", r"\1"),
+    (r"^\(([\d.,' ]+)\)$|^([\d.,' ]*\d)-$", r"-\1\2"),  # accountants' negatives
+)
+_RUN_TOGETHER = re.compile(r"-?\d+([.,]\d+)? +-?\d+([.,]\d+)?")
+
+
+def _pattern(decimal: str) -> str:
+    groups = f"[{OTHER_MARK[decimal]} '\u2019]"
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{groups}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})"
+    return rf"^[-+]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?$"
+
+
+_ANY_NUMBER = re.compile(f"{_pattern('.')}|{_pattern(',')}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A column's distinct texts under each decimal mark; NaN where a text is no number."""
+
+    texts: pa.Array  # without units
+    readings: dict[str, Floats]
+
+    @property
+    def readable(self) -> Mask:
+        return ~(np.isnan(self.readings["."]) & np.isnan(self.readings[","]))
+
+    @property
+    def two_ways(self) -> Mask:
+        return np.abs(self.readings["."] - self.readings[","]) > 0
+
+    @property
+    def marks(self) -> set[str]:
+        """The decimal marks that some value cannot do without."""
+        return {
+            mark
+            for mark, other in OTHER_MARK.items()
+            if (np.isnan(self.readings[other]) & ~np.isnan(self.readings[mark])).any()
+        }
+
+    def under(self, mark: str) -> Floats:
+        """A value with a single reading keeps it, whatever the mark."""
+        chosen = self.readings[mark]
+        return np.where(np.isnan(chosen), self.readings[OTHER_MARK[mark]], chosen)
+
+    def matches(self, pattern: str) -> Mask:
+        return to_mask(pc.match_substring_regex(self.texts, pattern)) & self.readable
+
+    def whole_under(self, mark: str) -> bool:
+        fractions = f"[{mark}eE]" if self.marks <= {mark} else "[.,eE]"
+        return not self.matches(fractions).any()
+
+
+def parse_numbers(texts: pa.Array) -> Numbers:
+    if pc.any(pc.match_substring_regex(texts, r"[^\d.,]-|\d-|[^\d.,-]")).as_py():
+        for dress, plain in _DRESS:
+            texts = pc.replace_substring_regex(texts, dress, plain)
+    return Numbers(texts, {mark: _read(texts, mark) for mark in OTHER_MARK})
+
+
+def _read(texts: pa.Array, decimal: str) -> Floats:
+    valid = pc.if_else(pc.match_substring_regex(texts, _pattern(decimal)), texts, None)
+    for group in (OTHER_MARK[decimal], " ", "'", "\u2019"):
+        valid = pc.replace_substring(valid, group, "")
+    values = to_numpy(pc.replace_substring(valid, decimal, ".").cast(pa.float64()))
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def plain_numbers(cells: pa.ChunkedArray) -> tuple[NDArray[np.number], set[str]] | None:
+    """The fast way for the usual column: its values and the mark they prove, if beyond doubt."""
+    glance = {cell for cell in sample(cells).to_pylist() if cell}
+    texts = glance - GAPS
+    if not texts or not all(map(_ANY_NUMBER.match, texts)):
+        return None
+    marks = {mark for mark in OTHER_MARK if any(mark in text for text in texts)}
+    settled = any(re.search("[.,]", text) and not re.match(TWO_WAYS, text) for text in texts)
+    if len(marks) > 1 or (marks and not settled):
+        return None
+    for gap in glance & GAPS:
+        cells = pc.if_else(pc.equal(cells, gap), None, cells)
+    if marks == {","}:
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    elif not marks:
+        padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 2))
+        if pc.any(padded).as_py():
+            return None
+    try:
+        values = to_numpy(cells.cast(pa.float64() if marks else pa.int64()))
+    except pa.ArrowInvalid:
+        return None
+    if values.dtype.kind == "f" and (np.abs(values) >= (np.inf if marks else EXACT)).any():
+        return None
+    return values, marks
+
+
+def looks_like_number(text: str) -> bool:
+    if not any(map(str.isdigit, text)):
+        return False
+    if _ANY_NUMBER.match(text):
+        return True
+    for dress, plain in _DRESS:
+        text = re.sub(dress, plain, text)
+    return bool(_ANY_NUMBER.match(text))
+
+
+def is_run_together(text: str) -> bool:
+    """Two numbers in one cell: a separator was lost."""
+    return bool(_RUN_TOGETHER.fullmatch(text))
+
+
+def unmistakable(number: float) -> str:
+    """A stored number as text whose point cannot be taken for a thousands mark."""
+    text = repr(number)
+    return text + "0" if re.match(TWO_WAYS, text) else text
