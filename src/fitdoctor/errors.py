@@ -8,6 +8,18 @@ class InputError(ValueError):
     """The input cannot be used. The message names the cause and the fix."""
 
 
+class ArgumentError(InputError, TypeError):
+    """An argument of the wrong kind: a ValueError and a TypeError, as in scikit-learn."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped an analysis. `partial` is the result so far, or None."""
+
+    def __init__(self, partial: object = None) -> None:
+        super().__init__()
+        self.partial = partial
+
+
 def suggest(given: str, allowed: Iterable[str], most: int = 12) -> str:
     """A sentence with the allowed names nearest to a mistyped one."""
     names = list(allowed)

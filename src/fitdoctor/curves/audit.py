@@ -1,0 +1,151 @@
+"""The findings about a table, each with its measured effect on the error."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fitdoctor.curves.checkup import LEAST_ROWS, Checkup
+from fitdoctor.curves.measured import Measured
+from fitdoctor.curves.probe import FOLDS, Probe
+from fitdoctor.engine.runner import Engine
+from fitdoctor.models.settings import weight_parameter
+from fitdoctor.problem.audit import target
+from fitdoctor.problem.data import Problem
+from fitdoctor.problem.finding import Finding
+from fitdoctor.problem.metrics import Metric
+from fitdoctor.problem.splits import Folds, Split, make_folds
+
+MOST_NAMED = 5
+
+
+def audit_findings(
+    checkup: Checkup, engine: Engine, problem: Problem, estimator: Any, metric: Metric
+) -> list[Finding]:
+    """Everything found, the gravest first. Only the targets of `problem.rows` are read."""
+    if problem.task == "other" or len(problem.rows) < 2 * FOLDS:
+        return []
+    audit = _Audit(checkup, engine, problem)
+    return [
+        *audit.leaks(),
+        *checkup.structure,
+        *audit.copies(),
+        *audit.identifiers(),
+        *audit.order(),
+        *audit.rare_classes(),
+        *audit.constants(),
+        *_unused_weights(problem, estimator, metric),
+    ]
+
+
+@dataclass
+class _Audit:
+    checkup: Checkup
+    engine: Engine
+    problem: Problem
+
+    @cached_property
+    def probe(self) -> Probe:
+        return Probe(self.engine, self.problem, self.checkup.unused_by_probe())
+
+    @cached_property
+    def error(self) -> Measured:
+        return self.probe.error(self.probe.folds())
+
+    def _finding(self, kind: str, columns: Sequence[Hashable], message: str) -> Finding:
+        """`message` follows the columns' names."""
+        names = tuple(map(self.checkup.name, columns))
+        listed = ", ".join(map(repr, names[:MOST_NAMED]))
+        more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+        return Finding(kind, names, f"{listed}{more} {message}")
+
+    def leaks(self) -> Iterator[Finding]:
+        frame, unused = self.checkup.frame, self.checkup.unused_by_probe()
+        leaks = [] if frame.empty else target.find_leaks(frame.drop(columns=unused), self.problem)
+        leaking = [name for leak in leaks for name in leak.columns]
+        if not leaks:
+            return
+        effect = ""
+        if len(leaking) + len(unused) < frame.shape[1]:
+            without = self.probe.error(self.probe.folds(), [*unused, *leaking])
+            effect = self.probe.say(self.error, "with", without, "without")
+        for leak in leaks:
+            verb = "together give" if len(leak.columns) > 1 else "gives"
+            yield self._finding(
+                "leak",
+                leak.columns,
+                f"{verb} the target away ({leak.explained:.1%} of it). {effect}"
+                "What is not known when predicting must be left out (--drop).",
+            )
+
+    def copies(self) -> Iterator[Finding]:
+        codes, problem = self.checkup.copies, self.problem
+        if codes is None:
+            return
+        rows = np.flatnonzero(np.isin(codes, codes[problem.rows]))
+        count, effect = len(codes) - codes.max() - 1, ""
+        if count > 0.01 * len(codes):
+            whole = replace(problem, rows=rows, copies=codes, groups=None, time=None)
+            probe = Probe(self.engine, whole, self.checkup.unused_by_probe())
+            mixed = make_folds(replace(whole, copies=None), FOLDS, seed=0).splits
+            effect = probe.say(probe.error(probe.folds()), "kept apart", probe.error(mixed), "if not")
+        done = "stay on one side of every split" if problem.copies is not None else "count once"
+        yield Finding(
+            "copies",
+            (),
+            f"{count:,} of {len(codes):,} rows are copies of others. {effect}Copies {done}.",
+        )
+
+    def identifiers(self) -> Iterator[Finding]:
+        names = self.checkup.unused_by_probe()
+        if not names:
+            return
+        effect = self.probe.say(self.probe.error(self.probe.folds(), []), "with", self.error, "without")
+        done = "Left out; --keep overrules." if self.checkup.request else "Keep it out of the model."
+        verb = "identify" if len(names) > 1 else "identifies"
+        yield self._finding("identifier", names, f"only {verb} the rows. {effect}{done}")
+
+    def order(self) -> Iterator[Finding]:
+        problem = self.problem
+        unexplained = problem.time is None and problem.groups is None
+        if not unexplained or len(problem.rows) < LEAST_ROWS:
+            return
+        if (likeness := target.order_likeness(problem)) is None:
+            return
+        stretches = np.array_split(problem.rows, FOLDS)
+        splits = [Split(np.setdiff1d(problem.rows, part), part, at) for at, part in enumerate(stretches)]
+        apart, mixed = self.probe.apart_and_mixed(Folds(splits))
+        effect = self.probe.say(mixed, "with shuffled folds", apart, "with unshuffled ones")
+        yield Finding(
+            "row_order",
+            (),
+            f"The row order means something: neighbouring targets are alike ({likeness:.2f}). "
+            f"{effect}If the order is time, or subjects, name it (--time, --group).",
+        )
+
+    def rare_classes(self) -> Iterator[Finding]:
+        if self.problem.task == "classification" and (rare := target.rare_classes(self.problem)):
+            listed = ", ".join(f"{label!r} ({rows} rows)" for label, rows in [*rare.items()][:MOST_NAMED])
+            share = sum(rare.values()) / len(self.problem.rows)
+            yield Finding(
+                "rare_class",
+                (),
+                f"Rare classes: {listed}{' and more' if len(rare) > MOST_NAMED else ''}. They are "
+                f"{share:.1%} of the rows, so the error hardly shows them. If they matter, use "
+                "the metric 'balanced_accuracy' or 'f1_macro'.",
+            )
+
+    def constants(self) -> Iterator[Finding]:
+        if names := self.checkup.constants:
+            done = " Left out." if set(names) <= set(self.checkup.left_out) else ""
+            verb = "never change" if len(names) > 1 else "never changes"
+            yield self._finding("constant", names, f"{verb}, which has no effect on the error.{done}")
+
+
+def _unused_weights(problem: Problem, estimator: Any, metric: Metric) -> Iterator[Finding]:
+    if problem.weights is not None and weight_parameter(estimator) is None:
+        yield Finding("weights", (), "This model takes no weights, so they count in its scores only.")
+    if problem.weights is not None and not metric.takes_weights:
+        yield Finding("weights", (), "This scorer takes no sample_weight, so only the fits are weighted.")

@@ -1,0 +1,95 @@
+"""What the learning curve, the validation curve and the surface have in common."""
+
+import warnings
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from fitdoctor.curves.plain import unsaved
+from fitdoctor.curves.result import Result, Run
+from fitdoctor.problem.arrays import Floats
+from fitdoctor.problem.finding import Finding
+from fitdoctor.problem.metrics import Scale
+
+WILD = 3  # times the median error
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Curve(Result):
+    """Scores have scikit-learn's signs, with the fold on the last axis."""
+
+    LAZY: ClassVar[tuple[str, ...]] = ("findings",)
+
+    train_scores: Floats = field(repr=False)
+    validation_scores: Floats = field(repr=False)
+    scale: Scale
+    model: str = ""
+    floor: float | None = None  # the intrinsic error, where the noise is known
+    run: Run = field(default_factory=Run)
+    source: Any = unsaved()  # can audit the data and refit; a loaded curve has none
+
+    @property
+    def train_errors(self) -> Floats:
+        return np.asarray(self.scale.error(self.train_scores))
+
+    @property
+    def validation_errors(self) -> Floats:
+        return np.asarray(self.scale.error(self.validation_scores))
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """The audit of the data, made on first use, so that it does not slow a quick curve."""
+        return () if self.source is None else tuple(self.source.findings())
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per fit and metric."""
+        frames = []
+        for curve in (self, *getattr(self, "other", {}).values()):
+            axes = {**self._axes(), "fold": list(range(self.validation_scores.shape[-1]))}
+            places = np.indices(self.validation_scores.shape).reshape(len(axes), -1)
+            columns: dict[str, Any] = {
+                name: _column(values).iloc[at].to_numpy()
+                for (name, values), at in zip(axes.items(), places, strict=True)
+            }
+            columns["metric"] = curve.scale.name
+            for name in ("train_scores", "validation_scores", "train_errors", "validation_errors"):
+                columns[name.removesuffix("s")] = getattr(curve, name).ravel()
+            frames.append(pd.DataFrame(columns))
+        return pd.concat(frames, ignore_index=True)
+
+    def _axes(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _predictions(self, setting: int, size: int) -> pd.DataFrame:
+        if self.source is None:
+            raise ValueError("This curve was loaded or copied without its data, so it cannot refit.")
+        frame: pd.DataFrame = self.source.predictions(setting, size)
+        return frame
+
+    def _for_readers(self) -> dict[str, Any]:
+        return {"train": band(self.train_errors), "validation": band(self.validation_errors)}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "findings": self.findings, "source": None}
+
+
+def _column(values: Any) -> "pd.Series[Any]":
+    return pd.Series(list(values), dtype=object if any(value is None for value in values) else None)
+
+
+def typical(errors: Floats) -> Floats:
+    """The mean over folds; the median where a few runs exploded and a mean would say nothing."""
+    with warnings.catch_warnings(action="ignore"):  # about points at which every fit failed
+        median, most = np.nanmedian(errors, axis=-1), np.nanmax(errors, axis=-1)
+        wild = (median > 0) & (most > WILD * median)
+        return np.where(wild, median, np.nanmean(errors, axis=-1))
+
+
+def band(errors: Floats) -> dict[str, Floats]:
+    """The typical error, and the range of the middle 80% of the folds."""
+    with warnings.catch_warnings(action="ignore"):
+        low, high = np.nanquantile(errors, [0.1, 0.9], axis=-1)
+    return {"value": typical(errors), "low": low, "high": high}

@@ -1,0 +1,134 @@
+"""The error against the number of training rows."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fitdoctor.curves.curve import Curve
+from fitdoctor.curves.forecast import Forecast, forecast
+from fitdoctor.curves.study import Study, open_study
+from fitdoctor.engine.runner import Engine
+from fitdoctor.errors import InputError
+from fitdoctor.models.settings import least_rows
+from fitdoctor.problem.arrays import Floats, Index
+from fitdoctor.problem.sizes import geometric_sizes, requested_sizes
+from fitdoctor.problem.splits import Split
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LearningCurve(Curve):
+    """Scores [size, fold]. It unpacks as scikit-learn's `sizes, train_scores, test_scores`."""
+
+    KIND = "learning_curve"
+    LAZY = ("findings", "forecast")
+
+    sizes: Index
+    fit_times: Floats | None = field(default=None, repr=False)
+    score_times: Floats | None = field(default=None, repr=False)
+    other: dict[str, "LearningCurve"] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def forecast(self) -> Forecast | None:
+        """The curve's continuation; None if it has too few points for one."""
+        bounds = self.scale.lowest, self.scale.highest
+        errors = self.train_errors, self.validation_errors
+        try:
+            return forecast(self.sizes, *errors, bounds=bounds, label=self.scale.label)
+        except InputError:
+            return None
+
+    def predictions(self, size: int | None = None) -> pd.DataFrame:
+        """Each validation row's out-of-fold prediction at the nearest size; by default the last."""
+        return self._predictions(0, int(np.abs(self.sizes - (size or self.sizes[-1])).argmin()))
+
+    def _axes(self) -> dict[str, Any]:
+        return {"size": self.sizes}
+
+    def __iter__(self) -> Iterator[Any]:
+        yield from (self.sizes, self.train_scores, self.validation_scores)
+        if self.fit_times is not None:
+            yield from (self.fit_times, self.score_times)
+
+    def __getitem__(self, place: Any) -> Any:
+        return (*iter(self),)[place]
+
+    def __len__(self) -> int:
+        return 3 if self.fit_times is None else 5
+
+
+def learning_curve(
+    estimator: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    groups: Any = None,
+    train_sizes: Any = None,
+    cv: Any = None,
+    scoring: Any = None,
+    exploit_incremental_learning: bool = False,
+    n_jobs: int | None = -1,
+    pre_dispatch: int | str = "all",
+    verbose: int = 0,
+    shuffle: bool | None = None,
+    random_state: Any = 0,
+    error_score: float | str = np.nan,
+    return_times: bool = False,
+    params: dict[str, Any] | None = None,
+    time: Any = None,
+    sample_weight: Any = None,
+    noise: float | None = None,
+    time_budget: float | None = None,
+    cache: str | os.PathLike[str] | None = None,
+) -> LearningCurve:
+    """Training and validation scores at growing numbers of training rows.
+
+    Takes every argument of `sklearn.model_selection.learning_curve`. By default the folds are
+    shuffled and stratified, and the subsets are nested, at ten geometric sizes; `shuffle=True` or
+    `False` gives scikit-learn's subsets instead.
+
+    >>> from fitdoctor import PolynomialRegressor, datasets
+    >>> curve = learning_curve(PolynomialRegressor(1), *datasets.HOUSES.sample(200))
+    >>> curve.validation_scores.shape, int(curve.sizes[-1])
+    ((10, 5), 160)
+    """
+    if exploit_incremental_learning and not hasattr(estimator, "partial_fit"):
+        raise InputError("exploit_incremental_learning needs an estimator with partial_fit.")
+    with Engine(
+        n_jobs=n_jobs, time_budget=time_budget, cache=cache, pre_dispatch=pre_dispatch, verbose=verbose
+    ) as engine:
+        study = open_study(
+            "learning_curve", engine, estimator, X, y,
+            cv=cv, scoring=scoring, groups=groups, time=time, sample_weight=sample_weight,
+            random_state=random_state, shuffle=shuffle, params=params,
+            incremental=exploit_incremental_learning,
+        )  # fmt: skip
+        sizes, splits = sized_splits(study, train_sizes, least_rows(study.estimator))
+        if verbose:
+            print(f"Training sizes: {sizes.tolist()}")
+        modes = {"refit": return_times, "incremental": exploit_incremental_learning}
+        cells = study.compute(splits, [{}], error_score, "learning curve", **modes)
+
+        def shape(values: Floats) -> Floats:
+            return values.reshape(len(sizes), -1)
+
+        times = {"fit_times": shape(cells.fit_seconds), "score_times": shape(cells.score_seconds)}
+        curve: LearningCurve = study.curve(
+            LearningCurve, shape, noise, sizes=sizes, **(times if return_times else {})
+        )
+        return curve
+
+
+def sized_splits(study: Study, train_sizes: Any, least: int) -> tuple[Index, list[Split]]:
+    """The sizes, and every fold at each of them in turn."""
+    folds = study.folds
+    if train_sizes is None:
+        sizes = geometric_sizes(study.problem, folds, least=least)
+    else:
+        sizes = requested_sizes(train_sizes, len(folds.splits[0].train))
+    sizes, by_size = folds.at_each(sizes)
+    return sizes, [split for splits in by_size for split in splits]

@@ -1,0 +1,81 @@
+"""What every result can do: one summary behind the terminal, the page, the plot and the JSON."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from fitdoctor.curves.plain import to_plain
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Failure:
+    """One cause, and the number of cells that it cost."""
+
+    message: str
+    cells: int
+    where: str
+
+
+@dataclass(frozen=True)
+class Run:
+    """How the cells were computed."""
+
+    sweeps: dict[str, int] = field(default_factory=dict)  # cells by the sweep that gave them
+    failures: tuple[Failure, ...] = ()
+    skipped: tuple[str, ...] = ()  # for lack of time, or after Ctrl-C
+
+
+class Result:
+    KIND: ClassVar[str]
+    LAZY: ClassVar[tuple[str, ...]] = ()  # cached properties that are saved with the fields
+
+    def summary(self, stored: dict[str, Any]) -> dict[str, Any]:
+        lazy = {name: getattr(self, name) for name in self.LAZY}
+        return {"format": FORMAT, "kind": self.KIND, **stored, **lazy, **self._for_readers()}
+
+    def _for_readers(self) -> dict[str, Any]:
+        """What follows from the fields, so that no output has to compute it."""
+        return {}
+
+    def to_dict(self) -> dict[str, Any]:
+        """The whole result as strict JSON data; `fitdoctor.load` reads it back."""
+        summary: dict[str, Any] = to_plain(self)
+        return summary
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), allow_nan=False, indent=1) + "\n"
+
+    def to_html(self) -> str:
+        """A report as one page that needs no network."""
+        from fitdoctor.report.page import page
+
+        return page(self._summary_for_page())
+
+    def _summary_for_page(self) -> dict[str, Any]:
+        return self.to_dict()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the report (.html) or the summary (any other name), whole or not at all."""
+        from fitdoctor.curves.files import write_atomically
+
+        is_page = os.fspath(path).lower().endswith((".html", ".htm"))
+        write_atomically(path, self.to_html() if is_page else self.to_json())
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw on `ax`, or on a new figure, and return the axes."""
+        from fitdoctor.report.plots import plot
+
+        return plot(self.to_dict(), ax)
+
+    def _repr_html_(self) -> str:
+        from fitdoctor.report.page import fragment
+
+        return fragment(self.to_dict())
+
+    def __str__(self) -> str:
+        from fitdoctor.report.terminal import as_text
+
+        return as_text(self.to_dict())

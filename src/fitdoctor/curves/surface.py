@@ -1,0 +1,105 @@
+"""The error against both the training rows and one parameter."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from fitdoctor.curves.curve import Curve
+from fitdoctor.curves.learning import LearningCurve, sized_splits
+from fitdoctor.curves.parameter import choose_parameter
+from fitdoctor.curves.study import open_study
+from fitdoctor.curves.validation import ValidationCurve, best_place
+from fitdoctor.engine.runner import Engine
+from fitdoctor.models.settings import least_rows
+from fitdoctor.problem.arrays import Floats, Index
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Surface(Curve):
+    """Scores [size, value, fold]."""
+
+    KIND = "surface"
+
+    sizes: Index
+    param_name: str
+    param_range: tuple[Any, ...]
+    flexibility: tuple[float, ...] | None = field(default=None, repr=False)
+    current: int | None = None  # the place of the given model's own value
+    other: dict[str, "Surface"] = field(default_factory=dict, repr=False)
+
+    def learning_curve(self, value: Any) -> LearningCurve:
+        """The slice at one value of the parameter."""
+        return LearningCurve(sizes=self.sizes, **self._slice(np.s_[:, self.param_range.index(value)]))
+
+    def validation_curve(self, size: int | None = None) -> ValidationCurve:
+        """The slice at the nearest size; by default the last."""
+        return ValidationCurve(
+            param_name=self.param_name,
+            param_range=self.param_range,
+            flexibility=self.flexibility,
+            **self._slice(np.abs(self.sizes - (size or self.sizes[-1])).argmin()),
+        )
+
+    def _slice(self, at: Any) -> dict[str, Any]:
+        scores = {"train_scores": self.train_scores[at], "validation_scores": self.validation_scores[at]}
+        return {**scores, "scale": self.scale, "floor": self.floor, "model": self.model}
+
+    def _axes(self) -> dict[str, Any]:
+        return {"size": self.sizes, "value": self.param_range}
+
+    def _for_readers(self) -> dict[str, Any]:
+        best = [best_place(errors) for errors in self.validation_errors]
+        return super()._for_readers() | {"best_places": best}
+
+
+def by_size(values: Floats, sizes: int) -> Floats:
+    """[setting, split] as [size, setting, fold]."""
+    return values.reshape(len(values), sizes, -1).swapaxes(0, 1)
+
+
+def surface(
+    estimator: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    param_name: str | None = None,
+    param_range: Any = None,
+    train_sizes: Any = None,
+    cv: Any = None,
+    scoring: Any = None,
+    groups: Any = None,
+    time: Any = None,
+    sample_weight: Any = None,
+    noise: float | None = None,
+    shuffle: bool | None = None,
+    error_score: float | str = np.nan,
+    params: dict[str, Any] | None = None,
+    time_budget: float | None = None,
+    cache: str | os.PathLike[str] | None = None,
+    n_jobs: int | None = -1,
+    random_state: Any = 0,
+) -> Surface:
+    """A learning curve for every value of one parameter, on the same subsets.
+
+    >>> from fitdoctor import PolynomialRegressor, datasets
+    >>> X, y = datasets.HOUSES.sample(200)
+    >>> surface(PolynomialRegressor(), X, y, param_range=[1, 2, 6]).validation_scores.shape
+    (10, 3, 5)
+    """
+    with Engine(n_jobs=n_jobs, time_budget=time_budget, cache=cache) as engine:
+        study = open_study(
+            "surface", engine, estimator, X, y,
+            cv=cv, scoring=scoring, groups=groups, time=time, sample_weight=sample_weight,
+            random_state=random_state, shuffle=shuffle, params=params,
+        )  # fmt: skip
+        parameter = choose_parameter(study, param_name, param_range)
+        counts_rows = parameter.name.endswith("n_neighbors")
+        least = max(parameter.values) if counts_rows else least_rows(study.estimator)
+        sizes, splits = sized_splits(study, train_sizes, least)
+        study.compute(splits, parameter.settings, error_score, "surface")
+        result: Surface = study.curve(
+            Surface, lambda values: by_size(values, len(sizes)), noise, sizes=sizes, **parameter.as_fields()
+        )
+        return result

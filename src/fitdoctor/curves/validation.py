@@ -1,0 +1,133 @@
+"""The error against one parameter."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fitdoctor.curves.curve import Curve, typical
+from fitdoctor.curves.parameter import choose_parameter
+from fitdoctor.curves.study import open_study
+from fitdoctor.engine.runner import Engine
+from fitdoctor.problem.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ValidationCurve(Curve):
+    """Scores [value, fold]. It unpacks as scikit-learn's `train_scores, test_scores`."""
+
+    KIND = "validation_curve"
+
+    param_name: str
+    param_range: tuple[Any, ...]
+    flexibility: tuple[float, ...] | None = field(default=None, repr=False)  # if it is known
+    current: int | None = None  # the place of the given model's own value
+    other: dict[str, "ValidationCurve"] = field(default_factory=dict, repr=False)
+
+    @property
+    def best(self) -> Any:
+        """The value with the best mean score."""
+        return self.param_range[best_place(self.validation_errors)]
+
+    @property
+    def simplest(self) -> Any:
+        """The simplest value that is within one standard error of the best, fold by fold."""
+        return self.param_range[self._simplest_place()]
+
+    def _simplest_place(self) -> int:
+        errors = self.validation_errors
+        best = best_place(errors)
+        behind = (errors - errors[best])[:, np.isfinite(errors[best])]
+        if (folds := behind.shape[1]) < 2:
+            return best
+        # Folds share training rows, so their mean varies more than if they were independent
+        # (Nadeau and Bengio 2003). A fold that explodes must not pass for noise.
+        noise = behind.std(axis=1, ddof=1) * np.sqrt(1 / folds + 1 / max(folds - 1, 4))
+        noise = np.minimum(noise, np.nanstd(errors[best], ddof=1))
+        close = np.flatnonzero(behind.mean(axis=1) <= noise)
+        # Where the direction is unknown, the simpler model is the one that fits its rows worse.
+        flexibility = np.array(self.flexibility or -typical(self.train_errors))
+        return int(close[np.nan_to_num(flexibility[close], posinf=np.inf).argmin()])
+
+    def predictions(self, value: Any) -> pd.DataFrame:
+        """Each validation row's out-of-fold prediction at this value of the parameter."""
+        return self._predictions(self.param_range.index(value), 0)
+
+    def _axes(self) -> dict[str, Any]:
+        return {"value": self.param_range}
+
+    def _for_readers(self) -> dict[str, Any]:
+        places = {"best": best_place(self.validation_errors), "simplest": self._simplest_place()}
+        return super()._for_readers() | {"places": places, "best": self.best, "simplest": self.simplest}
+
+    def __iter__(self) -> Iterator[Any]:
+        yield from (self.train_scores, self.validation_scores)
+
+    def __getitem__(self, place: Any) -> Any:
+        return (self.train_scores, self.validation_scores)[place]
+
+    def __len__(self) -> int:
+        return 2
+
+
+def best_place(errors: Floats) -> int:
+    """The row of [value, fold] with the least mean, among those measured on the most folds."""
+    counts = np.isfinite(errors).sum(axis=1)
+    shared = np.isfinite(errors[counts == counts.max()]).all(axis=0)
+    with warnings.catch_warnings(action="ignore"):
+        means = errors[:, shared].mean(axis=1) if shared.any() else np.nanmean(errors, axis=1)
+    return int(np.nan_to_num(means, nan=np.inf).argmin())
+
+
+def validation_curve(
+    estimator: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    param_name: str | None = None,
+    param_range: Any = None,
+    groups: Any = None,
+    cv: Any = None,
+    scoring: Any = None,
+    n_jobs: int | None = -1,
+    pre_dispatch: int | str = "all",
+    verbose: int = 0,
+    error_score: float | str = np.nan,
+    params: dict[str, Any] | None = None,
+    shuffle: bool | None = None,
+    random_state: Any = 0,
+    time: Any = None,
+    sample_weight: Any = None,
+    noise: float | None = None,
+    time_budget: float | None = None,
+    cache: str | os.PathLike[str] | None = None,
+) -> ValidationCurve:
+    """Training and validation scores over the values of one parameter.
+
+    Takes every argument of `sklearn.model_selection.validation_curve`. For a known family the
+    parameter and its range may be left out. `shuffle=False` gives scikit-learn's unshuffled folds.
+
+    >>> from fitdoctor import PolynomialRegressor, datasets
+    >>> X, y = datasets.HOUSES.sample(200)
+    >>> validation_curve(PolynomialRegressor(), X, y, param_range=[0, 1, 5]).best
+    5
+    """
+    with Engine(
+        n_jobs=n_jobs, time_budget=time_budget, cache=cache, pre_dispatch=pre_dispatch, verbose=verbose
+    ) as engine:
+        study = open_study(
+            "validation_curve", engine, estimator, X, y,
+            cv=cv, scoring=scoring, groups=groups, time=time, sample_weight=sample_weight,
+            random_state=random_state, shuffle=None if shuffle is True else shuffle, params=params,
+            nested=False,
+        )  # fmt: skip
+        parameter = choose_parameter(study, param_name, param_range)
+        study.compute(study.folds.splits, parameter.settings, error_score, "validation curve")
+        curve: ValidationCurve = study.curve(
+            ValidationCurve, lambda values: values, noise, **parameter.as_fields()
+        )
+        return curve

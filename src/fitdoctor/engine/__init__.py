@@ -1,0 +1,1 @@
+"""The grid of fits, and everything that computes it."""

@@ -1,0 +1,40 @@
+"""Predict what a task will cost from the smaller ones that have run."""
+
+from collections import defaultdict
+from math import log
+
+from fitdoctor.engine.tasks import Task
+
+STEEPEST = 2.5  # kernel methods grow faster than the rows squared, but not by much
+
+
+class Costs:
+    def __init__(self) -> None:
+        # By grid label, then by training rows: [seconds, cells].
+        self._spent: dict[tuple[str, str], dict[int, list[float]]] = defaultdict(dict)
+
+    def record(self, task: Task, seconds: float) -> None:
+        totals = self._spent[_kind(task)].setdefault(task.rows, [0.0, 0])
+        totals[0] += seconds
+        totals[1] += len(task.splits)
+
+    def predict(self, task: Task, least_growth: float = 0.0) -> float | None:
+        each = self.at(_kind(task), task.rows, least_growth)
+        return None if each is None else each * len(task.splits)
+
+    def at(self, kind: tuple[str, str], rows: int, least_growth: float) -> float | None:
+        """Seconds for one subset: a power law through the two nearest sizes that differ enough."""
+        seen = {size: spent / count for size, (spent, count) in dict(self._spent[kind]).items()}
+        if not seen:
+            return None
+        nearest = min(seen, key=lambda size: abs(log(size / rows)))
+        growth = least_growth
+        if smaller := [size for size in seen if size < nearest / 1.3]:
+            other = max(smaller)
+            slope = log(seen[nearest] / seen[other]) / log(nearest / other)
+            growth = min(max(slope, least_growth), STEEPEST)
+        return float(seen[nearest] * (rows / nearest) ** growth)
+
+
+def _kind(task: Task) -> tuple[str, str]:
+    return task.grid.label, task.recipe.sweep.name

@@ -1,0 +1,90 @@
+"""A grid of fits, and its computed cells."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fitdoctor.models.settings import Setting
+from fitdoctor.problem.arrays import Floats, Index
+from fitdoctor.problem.metrics import Metric
+from fitdoctor.problem.splits import Split
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Every setting of an estimator, fitted and scored on every split."""
+
+    estimator: Any
+    splits: Sequence[Split]
+    metrics: tuple[Metric, ...]
+    settings: Sequence[Setting] = ({},)
+    train_scores: bool = True
+    most_train_rows: int | None = None  # score no more of the training rows than this
+    keep: tuple[str, ...] = ()  # the methods whose predictions on the validation rows are kept
+    blocks: Index | None = None  # if given, the first metric is scored without each block in turn
+    refit: bool = False  # no shared work, so that each cell's time is its own
+    incremental: bool = False  # grow each fold's model with partial_fit
+    label: str = "fits"
+    essential: bool = False  # computed even when time is up, because no answer exists without it
+
+
+@dataclass(frozen=True)
+class Trouble:
+    stage: Literal["fit", "score", "warning", "note"]
+    message: str
+    cause: Any = None  # the exception, or the warning's category
+
+
+@dataclass
+class Piece:
+    """Finished cells of one split. Arrays have an entry for each of `settings`."""
+
+    split: int
+    settings: list[int]
+    sweep: str
+    train: Floats  # [metric, setting]
+    validation: Floats
+    fit_seconds: float = 0.0
+    score_seconds: float = 0.0
+    replicates: Floats | None = None  # [setting, block]
+    predictions: dict[str, NDArray[Any]] = field(default_factory=dict)  # [setting, row, ...]
+    troubles: list[Trouble] = field(default_factory=list)
+
+    @property
+    def failed(self) -> bool:
+        return any(trouble.stage in ("fit", "score") for trouble in self.troubles)
+
+
+class Cells:
+    """A grid's results, [metric, setting, split]. Failed and skipped cells hold NaN."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+        shape = len(grid.settings), len(grid.splits)
+        self.train = np.full((len(grid.metrics), *shape), np.nan)
+        self.validation = self.train.copy()
+        self.fit_seconds, self.score_seconds = np.zeros(shape), np.zeros(shape)
+        self.done = np.zeros(shape, dtype=bool)
+        blocks = 0 if grid.blocks is None else int(grid.blocks.max()) + 1
+        self.replicates = np.full((*shape, blocks), np.nan)
+        self.predictions: dict[tuple[int, int], dict[str, NDArray[Any]]] = {}
+        self.sweeps: Counter[str] = Counter()
+        self.troubles: list[tuple[Trouble, int, list[int]]] = []  # with the split and the settings
+
+    def add(self, piece: Piece) -> None:
+        at = piece.settings, piece.split
+        self.train[:, *at], self.validation[:, *at] = piece.train, piece.validation
+        self.fit_seconds[at], self.score_seconds[at] = piece.fit_seconds, piece.score_seconds
+        self.done[at] = True
+        self.sweeps[piece.sweep] += len(piece.settings)
+        self.troubles += [(trouble, piece.split, piece.settings) for trouble in piece.troubles]
+        if piece.replicates is not None:
+            self.replicates[at] = piece.replicates
+        if piece.predictions:
+            for place, setting in enumerate(piece.settings):
+                kept = {method: values[place] for method, values in piece.predictions.items()}
+                self.predictions[setting, piece.split] = kept

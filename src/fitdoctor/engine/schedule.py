@@ -1,0 +1,246 @@
+"""The order of one run's tasks, and where each is computed."""
+
+import pickle
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import closing, nullcontext
+from functools import cache
+from math import inf, log
+from typing import Any, Protocol
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from fitdoctor.engine.cache import Cache
+from fitdoctor.engine.costs import Costs
+from fitdoctor.engine.grid import Cells, Piece, Trouble
+from fitdoctor.engine.progress import Progress
+from fitdoctor.engine.recipes import choose_recipe
+from fitdoctor.engine.sweeps.ensembles import HISTOGRAM_BOOSTERS
+from fitdoctor.engine.tasks import Task, compute, divide
+from fitdoctor.engine.workers import Workers
+from fitdoctor.models.preparation import flat_steps
+from fitdoctor.problem.arrays import size_in_bytes
+from fitdoctor.problem.data import Problem
+
+START_SECONDS = 2.0  # the work that repays starting workers
+SEND_SECONDS = 0.08  # the work that repays using workers that are running
+TASK_SECONDS = 0.004  # a task shorter than this costs more to send than to do
+BYTES_PER_SECOND = 2e8  # at which the data reaches them
+LARGE_BYTES = 10**8
+FEW_ROWS = 10_000
+KILLED = Trouble("fit", "The fit killed its worker process: it crashed or ran out of memory.")
+
+
+class Resources(Protocol):
+    workers: Workers
+    cache: Cache | None
+    costs: Costs
+    progress: Progress
+    raise_errors: bool
+    serial_seconds: float
+
+
+class Schedule:
+    """Small subsets first, in this process until workers would repay their cost."""
+
+    def __init__(
+        self,
+        engine: Resources,
+        problem: Problem,
+        data_key: str,
+        results: list[Cells],
+        deadline: float,
+        stage: str,
+    ) -> None:
+        self.engine, self.problem, self.data_key = engine, problem, data_key
+        self.results = {cells.grid: cells for cells in results}
+        self.deadline, self.stage = deadline, stage
+        self.queue: deque[Task] = deque()
+        self.count = 0  # of workers; looked up only once there is something to share
+        self.started = time.perf_counter()  # of the task that runs here
+        self.busy_cores = 1.0
+        self.next_look = 0.0
+
+    def complete(self) -> None:
+        tasks = []
+        for grid, cells in self.results.items():
+            for piece in self.engine.cache.load(self.problem, grid) if self.engine.cache else ():
+                cells.add(piece)
+            tasks += divide(grid, choose_recipe(grid, self.problem), ~cells.done)
+        self.queue.extend(sorted(tasks, key=_turn))
+        watch = threading.Event()
+        if len(tasks) > 1 and self.engine.workers.n_jobs != 1:
+            threading.Thread(target=self._watch, args=[watch], daemon=True).start()
+        try:
+            while self.queue:
+                if self._belongs_in_workers():
+                    self._in_workers()
+                else:
+                    self._here(self.queue.popleft())
+        finally:
+            watch.set()
+
+    def _here(self, task: Task) -> None:
+        if time.time() > self._latest_start(task):
+            return
+        self.started, cpu = time.perf_counter(), time.process_time()
+        # Threads that wait for one another spin, which is ruinous when a core is busy.
+        alone = self.engine.workers.are_starting() or _has_tiny_steps(task)
+        with _thread_pools().limit(limits=1) if alone else nullcontext():
+            pieces = compute(task, self.problem, self.data_key)
+        seconds = time.perf_counter() - self.started
+        self.busy_cores = (time.process_time() - cpu) / seconds
+        self.engine.serial_seconds += seconds if self.queue and seconds > TASK_SECONDS else 0
+        self._accept(task, pieces, seconds)
+
+    def _in_workers(self) -> None:
+        if self.deadline == inf:
+            # Ending on shorter tasks lets the workers finish together.
+            self.queue.extend([self.queue.pop() for _ in range(len(self.queue) // 3)])
+        for suspect in self._send(self.queue):
+            if not self._send(deque([suspect])):
+                continue
+            if suspect.refits:
+                self._accept(suspect, suspect.failure(KILLED, []), 0.0)
+            else:
+                self._accept(suspect, [], 0.0)
+
+    def _send(self, queue: deque[Task]) -> list[Task]:
+        """Compute the queue in workers. If one dies, return the tasks that were under way."""
+        under_way: dict[Task, None] = {}
+
+        def tasks() -> Iterator[tuple[Task, float]]:
+            while queue:
+                task = queue.popleft()
+                under_way[task] = None
+                yield task, self._latest_start(task)
+
+        workers = self.engine.workers
+        try:
+            with closing(workers.run(tasks(), self.problem, self.data_key)) as outcomes:
+                for task, (pieces, seconds) in outcomes:
+                    del under_way[task]
+                    if pieces is not None:
+                        self._accept(task, pieces, seconds)
+        except Exception as error:
+            if _cannot_travel(error):
+                workers.n_jobs, self.count = 1, 1
+                self.queue.extendleft(under_way)
+                return []
+            if not _is_death(error):
+                raise
+        return list(under_way)
+
+    def _accept(self, task: Task, pieces: list[Piece], seconds: float) -> None:
+        engine, cells = self.engine, self.results[task.grid]
+        if engine.cache is not None:
+            engine.cache.store(task.grid, pieces)
+        for piece in pieces:
+            cells.add(piece)
+            for trouble in piece.troubles if engine.raise_errors else ():
+                if trouble.stage in ("fit", "score"):
+                    raise trouble.cause or RuntimeError(trouble.message)
+        if pieces and not pieces[0].failed:
+            engine.costs.record(task, seconds)
+        if not task.refits and sum(len(piece.settings) for piece in pieces) < task.cells:
+            declined = np.zeros_like(cells.done)
+            declined[np.ix_(task.wanted, list(task.splits))] = True
+            recipe = choose_recipe(task.grid, self.problem, shared=False)
+            self.queue.extend(divide(task.grid, recipe, declined & ~cells.done))
+        if engine.progress.due:
+            done = [cells.done for cells in self.results.values()]
+            left = min(self._work_left() / max(self.count, 1), self.deadline - time.time())
+            counts = sum(int(d.sum()) for d in done), sum(d.size for d in done)
+            engine.progress.show(self.stage, *counts, max(left, 0))
+
+    def _latest_start(self, task: Task) -> float:
+        cells = self.results[task.grid]
+        if self.deadline == inf or (task.grid.essential and not np.isfinite(cells.validation).any()):
+            return inf
+        return self.deadline - (self.engine.costs.predict(task, least_growth=1) or 0.0)
+
+    def _work_left(self) -> float:
+        """Seconds on one core. A task of an unknown kind is taken to be like the known ones."""
+        queue = list(self.queue.copy())
+        sample = queue[:: max(len(queue) // 30, 1)]
+        known = [cost for task in sample if (cost := self.engine.costs.predict(task)) is not None]
+        return float(np.mean(known)) * len(queue) if known else 0.0
+
+    def _belongs_in_workers(self) -> bool:
+        workers, task = self.engine.workers, self.queue[0]
+        if workers.n_jobs == 1:
+            return False
+        # Whoever names a backend, or a number of workers for a model that may crash, means it.
+        if not workers.is_local or ((workers.n_jobs or 0) > 1 and _is_foreign(task)):
+            return self._count() > 1
+        if len(self.queue) < 2 or time.perf_counter() < self.next_look:
+            return False
+        self.next_look = time.perf_counter() + 0.01
+        left = self._work_left()
+        if not left and self.engine.serial_seconds > SEND_SECONDS:
+            left = START_SECONDS / 2  # unknown fits, in an analysis whose others were worth sending
+        return self._repays(left, SEND_SECONDS) and workers.are_ready(self.count)
+
+    def _repays(self, left: float, threshold: float) -> bool:
+        size = size_in_bytes(self.problem.X)
+        if left < threshold + size / BYTES_PER_SECOND or left < TASK_SECONDS * len(self.queue):
+            return False
+        # A model that fills the cores by itself would gain nothing from copies of large data.
+        return self._count() > 1 and not (size > LARGE_BYTES and self.busy_cores > 0.6 * self.count)
+
+    def _count(self) -> int:
+        self.count = self.count or self.engine.workers.count(self.problem)
+        return self.count
+
+    def _watch(self, finished: threading.Event) -> None:
+        """Start workers as soon as the job proves long, even in the middle of its first fit."""
+        workers = self.engine.workers
+        while workers.is_local and not finished.wait(0.05):
+            running = time.perf_counter() - self.started
+            small = size_in_bytes(self.problem.X) <= LARGE_BYTES
+            left = self._work_left() or (running * len(self.queue) if small else 0.0)
+            left = min(left + self.engine.serial_seconds, self.deadline - time.time())
+            if self.queue and self._repays(left, START_SECONDS):
+                if not workers.are_ready(self.count):
+                    workers.start(self.count)
+                return
+
+
+def _turn(task: Task) -> tuple[int, int]:
+    """By size, then by fold: if time runs out, every setting has had its first folds."""
+    return round(5 * log(max(task.rows, 1))), next(iter(task.splits.values())).fold
+
+
+def _is_foreign(task: Task) -> bool:
+    homes = {type(step).__module__.partition(".")[0] for step in flat_steps(task.grid.estimator)}
+    return not homes <= {"sklearn", "fitdoctor"}
+
+
+def _has_tiny_steps(task: Task) -> bool:
+    """Boosting on few rows hands its threads thousands of jobs too small to share."""
+    return task.rows < FEW_ROWS and _boosts(task.grid.estimator)
+
+
+def _boosts(model: Any) -> bool:
+    parts = vars(model := flat_steps(model)[-1])
+    inner = [*parts.get("members", ()), parts.get("estimator"), parts.get("regressor")]
+    return isinstance(model, HISTOGRAM_BOOSTERS) or any(_boosts(m) for m in inner if hasattr(m, "fit"))
+
+
+def _cannot_travel(error: Exception) -> bool:
+    """Whether the model or the data cannot be sent to another process, or rebuilt there."""
+    return isinstance(error, pickle.PicklingError) or "un-serialize" in str(error)
+
+
+def _is_death(error: Exception) -> bool:
+    from_dask = type(error).__module__.startswith("distributed")
+    return from_dask or isinstance(error, BrokenExecutor | CancelledError)
+
+
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()

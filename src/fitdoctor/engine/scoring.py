@@ -1,0 +1,167 @@
+"""The one way to score: from a sweep's answers to a piece of the grid."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from fitdoctor.engine.grid import Grid, Piece, Trouble
+from fitdoctor.engine.subset import Side, Subset
+from fitdoctor.errors import InputError
+from fitdoctor.problem import formulas
+from fitdoctor.problem.arrays import Floats, Index, take
+from fitdoctor.problem.data import Problem, class_codes
+from fitdoctor.problem.formulas import Array
+from fitdoctor.problem.metrics import PREDICT, PROBA, Metric
+from fitdoctor.problem.replay import Replay
+
+
+class NotANumber(InputError):
+    """A scorer broke its contract, which no other cell would keep either."""
+
+
+@dataclass
+class Answers:
+    """What some settings of a model, fitted on one subset, say about its rows."""
+
+    settings: list[int]
+    methods: tuple[str, ...]
+    respond: Callable[[str, Side], Array]  # [setting, row, ...], as the estimator would answer
+    classes: Any = None
+    mean_squared_error: Callable[[Side], Floats | None] | None = None  # without predicting
+    model: Any = None  # the fitted estimator, where there is one
+    note: str | None = None
+
+
+def score_answers(answers: Answers, subset: Subset, grid: Grid) -> Piece:
+    started = time.perf_counter()
+    judge = _Judge(answers, subset)
+    empty = np.full((len(grid.metrics), len(answers.settings)), np.nan)
+    piece = Piece(-1, answers.settings, "", empty, empty.copy())
+    if answers.note:
+        piece.troubles.append(Trouble("note", answers.note))
+
+    def attempt(work: Callable[[], Any], otherwise: Any) -> Any:
+        try:
+            return work()
+        except Exception as error:
+            if answers.model is None or isinstance(error, NotANumber):
+                raise  # a shared sweep steps aside, and real fits show whose fault it is
+            piece.troubles.append(Trouble("score", describe(error), error))
+            return otherwise
+
+    def scores(side: Side) -> Floats:
+        return np.array([attempt(lambda m=m: judge.score(m, side), [np.nan]) for m in grid.metrics])  # type: ignore[misc]
+
+    piece.validation = scores("validation")
+    piece.score_seconds = time.perf_counter() - started
+    if grid.train_scores:
+        piece.train = scores("train")
+    if (blocks := grid.blocks) is not None:
+        piece.replicates = attempt(lambda: judge.replicates(grid.metrics[0], blocks), None)
+    kept = [method for method in grid.keep if method in answers.methods]
+    piece.predictions = attempt(lambda: {m: judge.aligned(m, "validation") for m in kept}, {})
+    return piece
+
+
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {str(error).strip()}"
+
+
+class _Judge:
+    """Scores any number of metrics from one prediction per method and side."""
+
+    def __init__(self, answers: Answers, subset: Subset) -> None:
+        self.answers, self.subset, self.problem = answers, subset, subset.problem
+        self._raw: dict[tuple[str, Side], Array] = {}
+
+    def raw(self, method: str, side: Side) -> Array:
+        if (method, side) not in self._raw:
+            self._raw[method, side] = self.answers.respond(method, side)
+        return self._raw[method, side]
+
+    def aligned(self, method: str, side: Side) -> Array:
+        """Labels as codes, and chances over the problem's full list of classes."""
+        values, problem = self.raw(method, side), self.problem
+        if problem.task == "classification" and method == PREDICT:
+            return class_codes(problem.classes, values.reshape(len(values), -1))
+        if not np.isfinite(values).all():
+            raise ValueError("The model's predictions contain NaN or infinity.")
+        if method == PREDICT:
+            return values.reshape(len(values), len(self.subset.rows(side)))
+        known = self.answers.classes
+        if method != PROBA or np.array_equal(known, problem.classes):
+            return values
+        chances = np.zeros((*values.shape[:2], len(problem.classes)), dtype=values.dtype)
+        chances[..., np.searchsorted(problem.classes, known)] = values
+        return chances
+
+    def score(self, metric: Metric, side: Side) -> Array:
+        if metric.formula is None:
+            return self._call_scorer(metric, side)
+        if (quick := self._from_squared_error(metric, side)) is not None:
+            return quick
+        truth = self.problem.truth[self.subset.rows(side)]
+        return metric.apply(truth, *self._response(metric, side), self.subset.weights(side))
+
+    def replicates(self, metric: Metric, blocks: Index) -> Array:
+        rows = self.subset.rows("validation")
+        if metric.formula is not None:
+            method, responses = self._response(metric, "validation")
+            truth, kept = self.problem.truth[rows], without_each_block(self.problem, rows, blocks)
+            with np.errstate(invalid="ignore", divide="ignore"):
+                return np.array([metric.apply(truth, method, one, kept) for one in responses])
+        parts = [np.flatnonzero(blocks[rows] != block) for block in range(blocks.max() + 1)]
+        return np.array([self._call_scorer(metric, "validation", part) for part in parts]).T
+
+    def _response(self, metric: Metric, side: Side) -> tuple[str, Array]:
+        method = next((way for way in metric.responses if way in self.answers.methods), None)
+        if method is None:
+            raise AttributeError(f"The model has no {' or '.join(metric.responses)}.")
+        return method, self.aligned(method, side)
+
+    def _from_squared_error(self, metric: Metric, side: Side) -> Array | None:
+        formula, shortcut = metric.formula, self.answers.mean_squared_error
+        if shortcut is None or formula not in (formulas.neg_mse, formulas.neg_rmse, formulas.r2):
+            return None
+        if (mse := shortcut(side)) is None:
+            return None
+        if formula is formulas.r2:
+            truth = self.problem.truth[self.subset.rows(side)]
+            return formulas.r2_from_mse(mse, truth, self.subset.weights(side))
+        return -mse if formula is formulas.neg_mse else -np.sqrt(mse)
+
+    def _call_scorer(self, metric: Metric, side: Side, part: Index | None = None) -> Array:
+        subset, answers = self.subset, self.answers
+
+        def cut(values: Any) -> Any:
+            return values if part is None else take(values, part)
+
+        params = subset.params(self.problem.score_params, side)
+        if (weights := subset.weights(side)) is not None and metric.takes_weights:
+            params = {"sample_weight": cut(weights), **params}
+        y = [] if self.problem.y is None else [cut(subset.y(side))]
+        if answers.model is not None and (metric.needs_model or self.problem.task == "other"):
+            X = subset.X(side) if subset.prefix is None else subset.raw(side)
+            return np.array([_number(metric.scorer(answers.model, cut(X), *y, **params))])
+        models = [
+            Replay(lambda way, at=at: cut(self.raw(way, side)[at]), answers.methods, answers.classes)  # type: ignore[misc]
+            for at in range(len(answers.settings))
+        ]
+        return np.array([_number(metric.scorer(model, None, *y, **params)) for model in models])
+
+
+def without_each_block(problem: Problem, rows: Index, blocks: Index) -> Floats:
+    """Weights [block, row] that leave each block out in turn."""
+    kept = (blocks[rows] != np.arange(blocks.max() + 1)[:, None]).astype(np.float64)
+    return np.asarray(kept if problem.weights is None else kept * problem.weights[rows])
+
+
+def _number(score: Any) -> float:
+    score = score.item() if getattr(score, "size", 0) == 1 else score
+    if not isinstance(score, Number):
+        raise NotANumber(f"scoring must return a number, got {score!r} ({type(score).__name__}).")
+    return float(score)  # type: ignore[arg-type]

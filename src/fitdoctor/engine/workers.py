@@ -1,0 +1,181 @@
+"""Run tasks in other processes through joblib: local workers, or a Dask cluster."""
+
+import copy
+import os
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from typing import Any
+
+import cloudpickle
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from joblib.parallel import BACKENDS, get_active_backend
+from sklearn import config_context, get_config
+from sklearn.base import clone
+
+from fitdoctor.engine.grid import Piece
+from fitdoctor.engine.tasks import Task, compute
+from fitdoctor.errors import ArgumentError
+from fitdoctor.problem.arrays import size_in_bytes
+from fitdoctor.problem.data import Problem
+
+IDLE_SECONDS = 280  # joblib lets idle workers go after 300
+BYTES_PER_WORKER = 2**29  # besides its copies of the data
+COPIES_PER_WORKER = 4
+
+Outcome = tuple[list[Piece] | None, float]  # None if it was too late to start; and the seconds
+
+
+class _Pool:
+    """joblib keeps one pool per process, so its state is kept per process too."""
+
+    count = 0
+    warm_until = 0.0
+    starting: threading.Thread | None = None
+
+
+class Workers:
+    def __init__(self, n_jobs: int | None, pre_dispatch: Any, verbose: int) -> None:
+        if n_jobs is not None and (not hasattr(n_jobs, "__index__") or n_jobs == 0):
+            raise ArgumentError(f"n_jobs must be a whole number, or -1 for all cores; got {n_jobs!r}.")
+        self.n_jobs, self.pre_dispatch, self.verbose = n_jobs, pre_dispatch, verbose
+        self.backend = get_active_backend()[0]
+        self.is_local = type(self.backend) is BACKENDS["loky"]
+        self.is_cluster = hasattr(self.backend, "client")
+        self.in_use = False
+        self._scattered: tuple[Any, Any] = None, None
+
+    def count(self, problem: Problem) -> int:
+        """As many as asked for, and as fit into memory beside their copies of the data."""
+        count: int = effective_n_jobs(self.n_jobs)
+        if self.is_cluster:
+            return count if self.n_jobs == 1 else max(count, 2)  # with one, joblib would not send
+        if self.is_local and count > 1 and hasattr(os, "sysconf"):
+            memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+            each = BYTES_PER_WORKER + COPIES_PER_WORKER * size_in_bytes(problem.X)
+            return max(min(count, int(0.8 * memory / each)), 1)
+        return count
+
+    def are_ready(self, count: int) -> bool:
+        return self.in_use or (_Pool.count == count and time.monotonic() < _Pool.warm_until)
+
+    @staticmethod
+    def are_starting() -> bool:
+        return _Pool.starting is not None and _Pool.starting.is_alive()
+
+    def start(self, count: int) -> None:
+        """Start local workers in the background, while this process goes on computing."""
+
+        def start() -> None:
+            with suppress(Exception):  # the first real task will show what is wrong
+                _local(count)(delayed(_greet)() for _ in range(count))
+                _mark_warm(count)
+
+        if not self.are_starting():
+            _Pool.starting = threading.Thread(target=start)
+            _Pool.starting.start()
+
+    def run(
+        self, tasks: Iterable[tuple[Task, float]], problem: Problem, data_key: str
+    ) -> Generator[tuple[Task, Outcome], None, None]:
+        """Outcomes as they finish. Each task comes with the time after which it must not start."""
+        self.in_use = True  # from here on, joblib restarts the pool whenever it must
+        if _Pool.starting is not None:
+            _Pool.starting.join()
+        count, sent = self.count(problem), []
+        shell, config = replace(problem, X=None, y=None), get_config()
+
+        def calls() -> Iterator[Any]:
+            for task, latest in tasks:
+                sent.append(task)
+                parcel = len(sent) - 1, task.for_travel(), shell, data_key, latest, config
+                # X and y go as direct arguments: only those are shared instead of copied.
+                yield delayed(_work)(problem.X, problem.y, *parcel)
+
+        ahead = "2 * n_jobs" if self.pre_dispatch == "all" else self.pre_dispatch
+        options = {"return_as": "generator_unordered", "batch_size": 1, "pre_dispatch": ahead}
+        _Pool.warm_until = 0.0  # any failure below stops the pool
+        with self._cluster_with(problem):
+            make: Callable[..., Any] = _local if self.is_local else Parallel
+            outcomes = make(count, verbose=self.verbose, **options)(calls())
+            try:
+                for number, outcome in outcomes:
+                    yield sent[number], outcome
+            finally:
+                with warnings.catch_warnings(action="ignore"):  # about the abandoned tasks
+                    outcomes.close()
+        if self.is_local:
+            _mark_warm(count)
+
+    def _cluster_with(self, problem: Problem) -> Any:
+        """A Dask backend whose workers each hold this X and y already."""
+        if not self.is_cluster or id(problem.X) in self.backend.data_futures:
+            return nullcontext()
+        if self._scattered[0] is not problem.X:
+            data = [part for part in (problem.X, problem.y) if part is not None]
+            self._scattered = problem.X, type(self.backend)(client=self.backend.client, scatter=data)
+        return parallel_config(backend=self._scattered[1])
+
+
+def _local(count: int, **options: Any) -> Any:
+    return Parallel(count, backend="loky", initializer=_follow_parent, **options)
+
+
+def _mark_warm(count: int) -> None:
+    _Pool.count, _Pool.warm_until = count, time.monotonic() + IDLE_SECONDS
+
+
+def _greet() -> None:
+    """Finding this function has made the worker import all that it needs."""
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it, even if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _work(
+    X: Any, y: Any, number: int, task: Task, shell: Problem, key: str, latest: float, config: Any
+) -> tuple[int, Outcome]:
+    if time.time() > latest:
+        return number, (None, 0.0)
+    started = time.perf_counter()
+    with config_context(**config):
+        pieces = compute(_single_threaded(task), replace(shell, X=X, y=y), key)
+    for piece in pieces:
+        piece.troubles = [replace(t, cause=_if_it_travels(t.cause)) for t in piece.troubles]
+    return number, (pieces, time.perf_counter() - started)
+
+
+def _single_threaded(task: Task) -> Task:
+    """joblib limits BLAS and OpenMP in a worker, but not a model that asks for every core."""
+    sweep: Any = task.recipe.sweep
+    params = sweep.model.get_params() if hasattr(sweep, "model") else {}
+    # LightGBM and XGBoost read None as every core.
+    greedy = (-1, None) if "importance_type" in "".join(params) else (-1,)
+    jobs = {name: 1 for name, value in params.items() if name.endswith("n_jobs") and value in greedy}
+    if not jobs:
+        return task
+    sweep = copy.copy(sweep)
+    sweep.model = clone(sweep.model).set_params(**jobs)
+    return replace(task, recipe=replace(task.recipe, sweep=sweep))
+
+
+def _if_it_travels(cause: Any) -> Any:
+    """An exception that cannot be rebuilt in the parent would break the whole pool."""
+    try:
+        return cloudpickle.loads(cloudpickle.dumps(cause))
+    except Exception:
+        return None

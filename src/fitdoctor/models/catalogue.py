@@ -1,0 +1,90 @@
+"""The models that can be asked for by name."""
+
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.feature_selection import SelectKBest
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+
+from fitdoctor.errors import InputError, suggest
+from fitdoctor.models.features import SoftScaler, association, class_association
+from fitdoctor.models.polynomial import PolynomialRegressor
+from fitdoctor.models.preparation import Preparation
+
+AUTO = "auto"
+NAMES = ("linear", "polynomial", "knn", "tree", "forest", "boosting", "svm", "mlp")
+MOST_POLYNOMIAL_INPUTS = 12
+
+
+@dataclass(frozen=True)
+class Request:
+    """A model from the catalogue, with the choices that a bare name leaves to fitdoctor."""
+
+    name: str = AUTO
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    task: Literal["regression", "classification"] | None = None
+    keep: Collection[Hashable] = ()  # columns to use although they look like identifiers
+
+    def __post_init__(self) -> None:
+        if self.name not in (*NAMES, AUTO):
+            raise InputError(f"Unknown model {self.name!r}. {suggest(self.name, (*NAMES, AUTO))}")
+        if self.task not in (None, "regression", "classification"):
+            raise InputError(f"task must be 'regression' or 'classification'; got {self.task!r}.")
+        if self.settings and self.name == AUTO:
+            raise InputError("Parameters belong to one family, so name the model too (--model).")
+
+    @classmethod
+    def of(cls, estimator: Any) -> "Request | None":
+        if isinstance(estimator, str):
+            return cls(estimator.lower())
+        return estimator if isinstance(estimator, cls) else None
+
+
+def build(name: str, preparation: Preparation, *, classify: bool) -> Any:
+    """A family's model with ordinary settings, behind the steps that its input needs."""
+    if name in ("polynomial", "boosting"):
+        preparation = preparation.dense()
+    scaled = [] if preparation.is_sparse else [StandardScaler() if name == "linear" else SoftScaler()]
+    model = (_classifier if classify else _regressor)(name)
+    if name in ("tree", "forest", "boosting"):
+        return preparation.before(model)
+    if name != "polynomial":
+        return preparation.before(*scaled, model)
+    steps = [SoftScaler(), PolynomialFeatures(include_bias=False), model] if classify else [model]
+    if preparation.width > MOST_POLYNOMIAL_INPUTS:
+        strength = class_association if classify else association
+        steps.insert(0, SelectKBest(strength, k=MOST_POLYNOMIAL_INPUTS))
+    return preparation.before(*steps)
+
+
+def _regressor(name: str) -> Any:
+    models = {
+        "linear": linear_model.Ridge(),
+        "polynomial": PolynomialRegressor(),
+        "knn": neighbors.KNeighborsRegressor(),
+        "tree": tree.DecisionTreeRegressor(),
+        "forest": ensemble.RandomForestRegressor(max_features=0.33),
+        # Early stopping would switch itself on at 10,000 rows and bend the learning curve.
+        "boosting": ensemble.HistGradientBoostingRegressor(early_stopping=False),
+        "svm": svm.SVR(),
+        "mlp": neural_network.MLPRegressor(max_iter=300),
+    }
+    if name in ("svm", "mlp"):  # their settings assume a target near unit scale
+        return TransformedTargetRegressor(models[name], transformer=StandardScaler())
+    return models[name]
+
+
+def _classifier(name: str) -> Any:
+    return {
+        "linear": linear_model.LogisticRegression(max_iter=1000),
+        "polynomial": linear_model.LogisticRegression(max_iter=1000),
+        "knn": neighbors.KNeighborsClassifier(),
+        "tree": tree.DecisionTreeClassifier(),
+        "forest": ensemble.RandomForestClassifier(),
+        "boosting": ensemble.HistGradientBoostingClassifier(early_stopping=False),
+        "svm": svm.SVC(),
+        "mlp": neural_network.MLPClassifier(max_iter=300),
+    }[name]

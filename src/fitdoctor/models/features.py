@@ -1,0 +1,149 @@
+"""Transformers that rescale, derive or rank the columns of a numeric matrix."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+
+Floats = NDArray[np.float64]
+Derivation = Literal["contrasts", "interactions", "splines"]
+
+MOST_PAIRS = 12
+MOST_INTERACTING = 7
+MOST_CURVED = 20
+BINS = 8
+
+
+def _matrix(X: Any) -> Floats:
+    return np.asarray(X, dtype=np.float64)
+
+
+def _is_measured(X: Floats) -> NDArray[np.bool_]:
+    """Whether each column has more than two values."""
+    return np.asarray(((X != X.min(axis=0)) & (X != X.max(axis=0))).any(axis=0))
+
+
+def _standardised(X: Floats) -> Floats:
+    spread = X.std(axis=0)
+    return np.asarray((X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, spread, np.inf))
+
+
+class SoftScaler(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Standardises, and pulls outliers in smoothly. Two-valued columns are one unit apart."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X = _matrix(X)
+        low, self.centre_, high = np.percentile(X, [10, 50, 90], axis=0)
+        spread = np.where(high > low, (high - low) / 2.56, X.std(axis=0))
+        spread = np.where(_is_measured(X), spread, np.ptp(X, axis=0))
+        self.spread_ = np.where(spread > 0, spread, np.inf)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        scaled = (_matrix(X) - self.centre_) / self.spread_
+        return np.asarray(scaled / np.sqrt(1 + (scaled / 4) ** 2))
+
+
+def class_association(X: Any, y: Any) -> Floats:
+    """The share of the classes' variance that each column explains alone."""
+    codes = np.unique(y, return_inverse=True)[1]
+    return _explained(_matrix(X), (codes[:, None] == np.arange(codes.max() + 1)).astype(float))
+
+
+def association(X: Any, y: Any) -> Floats:
+    """The share of the target's variance that each column explains alone."""
+    return _explained(_matrix(X), _matrix(y)[:, None])
+
+
+def _explained(X: Floats, targets: Floats) -> Floats:
+    """By a line or by steps, whichever does better once chance is allowed for."""
+    rows = len(X)
+    targets = targets - targets.mean(axis=0)
+    total = (targets**2).sum() or 1.0
+    by_line = ((_standardised(X).T @ targets) ** 2).sum(axis=1) / rows / total - 1 / rows
+    edges = np.quantile(X, np.linspace(0, 1, BINS + 1)[1:-1], axis=0)
+    bins = sum((X > edge).astype(np.int8) for edge in edges)
+    by_steps = np.zeros(X.shape[1])
+    for step in range(BINS):
+        inside = (bins == step).astype(np.float64)
+        counts = inside.sum(axis=0)
+        gained = ((inside.T @ targets) ** 2).sum(axis=1) / counts.clip(min=1) / total
+        by_steps += gained - 2 * (counts > 0) / rows
+    return np.asarray(np.maximum(by_line, by_steps))
+
+
+class DerivedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Appends columns made from the others; which ones is decided on the training rows.
+
+    - "contrasts": differences or ratios of the most correlated pairs.
+    - "interactions": products of the columns most associated with the target.
+    - "splines": bends at the quartiles of each measured column.
+    """
+
+    def __init__(self, kinds: Sequence[Derivation] = ("contrasts",), classify: bool = False) -> None:
+        self.kinds = kinds
+        self.classify = classify
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X = _matrix(X)
+        self.low_, self.high_ = X.min(axis=0), X.max(axis=0)
+        self.centre_, self.spread_ = X.mean(axis=0), X.std(axis=0)
+        self.differences_, self.ratios_, self.products_, self.bends_ = [], [], [], []
+        measured = np.flatnonzero(_is_measured(X))
+        if "contrasts" in self.kinds:
+            self._choose_contrasts(X, measured)
+        if {"interactions", "splines"} & {*self.kinds}:
+            strength = (class_association if self.classify else association)(X, y)
+            strongest = [at for at in np.argsort(-strength, kind="stable") if self.spread_[at] > 0]
+        if "interactions" in self.kinds:
+            self.products_ = list(combinations(strongest[:MOST_INTERACTING], 2))
+        if "splines" in self.kinds:
+            for at in [at for at in strongest if at in measured][:MOST_CURVED]:
+                knots = np.unique(np.quantile(X[:, at], [0.1, 0.3, 0.5, 0.7, 0.9]))
+                self.bends_ += [(at, k) for k in knots if self.low_[at] < k < self.high_[at]]
+        return self
+
+    def _choose_contrasts(self, X: Floats, measured: NDArray[np.intp]) -> None:
+        scaled = _standardised(X[:, measured])
+        related = np.triu(scaled.T @ scaled / len(X), k=1)
+        for flat in np.argsort(-related, axis=None, kind="stable")[:MOST_PAIRS]:
+            if related.flat[flat] < 0.5:
+                break
+            pair = measured[list(np.unravel_index(flat, related.shape))]
+            spread = self.spread_[pair]
+            # Amounts that span a wide range compare as ratios, levels on one scale as differences.
+            positive = (self.low_[pair] > 0).all()
+            narrow = not positive or (spread < 0.3 * self.centre_[pair]).all()
+            if narrow and spread.max() < 3 * spread.min():
+                self.differences_.append(tuple(pair))
+            elif positive:
+                self.ratios_.append(tuple(pair))
+
+    def transform(self, X: Any) -> Floats:
+        X = _matrix(X)
+        inside = X.clip(self.low_, self.high_)  # curved terms must not run away on new rows
+
+        def standard(at: int) -> Floats:
+            return np.asarray((inside[:, at] - self.centre_[at]) / self.spread_[at])
+
+        return np.column_stack(
+            [
+                X,
+                *(X[:, a] - X[:, b] for a, b in self.differences_),
+                *(np.log(inside[:, a] / inside[:, b]) for a, b in self.ratios_),
+                *(standard(a) * standard(b) for a, b in self.products_),
+                *((inside[:, at] - knot).clip(min=0) for at, knot in self.bends_),
+            ]
+        )
+
+    def describe(self, names: Sequence[str]) -> list[str]:
+        """The derived columns in words, given the names of the input's."""
+        return [
+            *(f"{names[a]} - {names[b]}" for a, b in self.differences_),
+            *(f"{names[a]} / {names[b]}" for a, b in self.ratios_),
+            *(f"{names[a]} * {names[b]}" for a, b in self.products_),
+            *(f"bends in {names[at]}" for at in dict.fromkeys(at for at, _ in self.bends_)),
+        ]

@@ -1,0 +1,139 @@
+"""A Gaussian process that learns how far each column matters: strong and cheap on small tables."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import optimize, special
+from scipy.linalg import cho_solve, lapack
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fitdoctor.models.features import SoftScaler
+
+Floats = NDArray[np.float64]
+
+TUNING_ROWS = 400
+TUNING_STEPS = 12
+PART_ROWS = 2500  # more rows are shared among parts, whose predictions are averaged
+MOST_PARTS = 8
+PULL = 0.5  # of each column's log scale towards their mean
+
+
+def _distances(left: Floats, right: Floats) -> Floats:
+    squares = left @ right.T
+    squares *= -2
+    squares += (left**2).sum(axis=1)[:, None]
+    squares += (right**2).sum(axis=1)
+    return np.sqrt(squares.clip(min=0, out=squares), out=squares)
+
+
+def _matern(distances: Floats) -> Floats:
+    return np.asarray((1 + distances) * np.exp(-distances))
+
+
+def _inverse(kernel: Floats, noise: Floats) -> Floats:
+    factor = lapack.dpotrf(kernel + np.diag(noise), lower=True)[0]
+    half = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+    return np.asarray(half + half.T - np.diag(half.diagonal()))
+
+
+def _tune(X: Floats, targets: Floats, weights: Floats) -> tuple[Floats, float]:
+    """Column scales and a noise ratio, by a few sign steps up the marginal likelihood."""
+    rows, outputs = targets.shape
+    logs = np.r_[np.full(X.shape[1], -0.5 * np.log(max(X.var(axis=0).sum(), 1e-9))), np.log(0.2)]
+    steps, before = np.r_[np.full(X.shape[1], 0.3), 0.6], np.zeros(len(logs))
+    for _ in range(TUNING_STEPS):
+        scaled, noise = X * np.exp(logs[:-1]), np.exp(logs[-1]) / weights
+        distances = _distances(scaled, scaled)
+        decay = np.exp(-distances)
+        inverse = _inverse((1 + distances) * decay, noise)
+        duals = inverse @ targets
+        signal = max((duals * targets).sum() / targets.size, 1e-300)
+        pull = duals @ (duals.T / signal) - outputs * inverse
+        on_noise = pull.diagonal() @ noise / 2
+        pull *= decay
+        on_scales = (scaled * (pull @ scaled)).sum(axis=0) - pull.sum(axis=1) @ scaled**2
+        slope = np.r_[on_scales - PULL * (logs[:-1] - logs[:-1].mean()), on_noise]
+        steps *= np.where(slope * before < 0, 0.5, np.where(slope * before > 0, 1.2, 1.0))
+        logs, before = logs + np.sign(slope) * steps, slope
+        logs[-1] = max(logs[-1], np.log(1e-7 * rows))
+    return np.exp(logs[:-1]), float(np.exp(logs[-1]))
+
+
+class _GaussianProcess(BaseEstimator):  # type: ignore[misc]
+    def _fit(self, X: Floats, targets: Floats, sample_weight: Any) -> tuple[Floats, Any, Floats]:
+        """Returns the leave-one-out predictions of some rows, those rows, and their weights."""
+        weights = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight, float)
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(weights > 0))
+        rows, weights = rows[: PART_ROWS * MOST_PARTS], weights / weights[rows].mean()
+        self.scaler_ = SoftScaler().fit(X[rows])
+        X, self.level_ = self.scaler_.transform(X), np.average(targets, axis=0, weights=weights)
+        targets, few = targets - self.level_, rows[:TUNING_ROWS]
+        self.scales_, noise = _tune(X[few], targets[few], weights[few])
+        self.parts_ = []
+        for part in np.array_split(rows, -(-len(rows) // PART_ROWS)):
+            scaled = X[part] * self.scales_
+            kernel = _matern(_distances(scaled, scaled))
+            kernel[np.diag_indices(len(part))] += noise / weights[part]
+            factor = lapack.dpotrf(kernel.T, lower=True, overwrite_a=True)[0]
+            self.parts_.append((scaled, cho_solve((factor, True), targets[part], check_finite=False)))
+        if not isinstance(self, ClassifierMixin):
+            return targets[:0], part, weights[part]
+        precision = (lapack.dtrtri(factor, lower=True, overwrite_c=True)[0] ** 2).sum(axis=0)
+        left_out = targets[part] - self.parts_[-1][1] / precision[:, None]
+        return left_out + self.level_, part, weights[part]
+
+    def _mean(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        batches = np.array_split(self.scaler_.transform(X) * self.scales_, -(-len(X) // 500))
+        means = [
+            np.concatenate([_matern(_distances(batch, rows)) @ duals for batch in batches])
+            for rows, duals in self.parts_
+        ]
+        return np.asarray(np.mean(means, axis=0) + self.level_)
+
+
+class GaussianRegressor(RegressorMixin, _GaussianProcess):  # type: ignore[misc]
+    """The mean of a Matérn 3/2 process with a learned length for each column. Nothing to tune."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+        self._fit(X, y.astype(np.float64)[:, None], sample_weight)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return self._mean(X)[:, 0]
+
+
+class GaussianClassifier(ClassifierMixin, _GaussianProcess):  # type: ignore[misc]
+    """The same process on class indicators, calibrated on its leave-one-out predictions."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        indicators = np.eye(len(self.classes_))[codes]
+        left_out, rows, weights = self._fit(X, indicators, sample_weight)
+
+        def loss(calibration: Floats) -> tuple[float, Floats]:
+            logs = special.log_softmax(self._inputs(left_out) @ calibration, axis=1)
+            misses = (np.exp(logs) - indicators[rows]) * weights[:, None]
+            value = -(logs * indicators[rows]).sum(axis=1) @ weights + 0.02 * calibration @ calibration
+            return value, np.einsum("rc,rci->i", misses, self._inputs(left_out)) + 0.04 * calibration
+
+        self.calibration_ = optimize.minimize(
+            loss, [0.0, 1.0], jac=True, method="L-BFGS-B", bounds=[(0, None)] * 2
+        ).x
+        return self
+
+    @staticmethod
+    def _inputs(means: Floats) -> Floats:
+        return np.stack([means, np.log(means.clip(min=0) + 0.05 / means.shape[1])], axis=-1)
+
+    def predict_proba(self, X: Any) -> Floats:
+        return np.asarray(special.softmax(self._inputs(self._mean(X)) @ self.calibration_, axis=1))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        chances = self.predict_proba(X)
+        return np.asarray(self.classes_[chances.argmax(axis=1)])

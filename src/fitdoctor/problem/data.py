@@ -1,0 +1,252 @@
+"""The checked data and its task."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from numbers import Number
+from typing import Any, Literal
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import is_classifier, is_regressor
+
+from fitdoctor.errors import ArgumentError, InputError
+from fitdoctor.problem.arrays import Floats, Index, count_rows, take
+
+# "other" is what only a scorer can judge: no target, several targets, or a clusterer.
+Task = Literal["regression", "classification", "other"]
+
+MAX_CLASSES = 1000
+MOST_CODES = 10  # whole numbers with no more values than this may stand for classes
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """X and y as the estimator gets them, and what is known about each row.
+
+    Setting rows aside narrows `rows` and copies nothing, so every index refers to X.
+    """
+
+    X: Any
+    y: Any
+    task: Task
+    rows: Index
+    groups: Index | None = None  # a code per row
+    time: Index | None = None  # the rank of each row's time; equal times share one
+    weights: Floats | None = None
+    copies: Index | None = None  # a code per row, shared by the copies of a row
+    fit_params: dict[str, Any] = field(default_factory=dict)
+    score_params: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def classes(self) -> NDArray[Any]:
+        if self.task != "classification":
+            return np.empty(0)
+        return np.sort(pd.unique(np.asarray(self.y)[self.rows]))
+
+    @cached_property
+    def truth(self) -> NDArray[Any]:
+        """The target as floats, or as positions in `classes`."""
+        if self.task == "classification":
+            return class_codes(self.classes, self.y)
+        return np.asarray(self.y, dtype=np.float64)
+
+    @property
+    def units(self) -> Index | None:
+        """A code per row; rows that share one stay on one side of every split."""
+        return self.copies if self.groups is None else self.groups
+
+    def only(self, rows: Index) -> "Problem":
+        return replace(self, rows=rows)
+
+
+def class_codes(classes: NDArray[Any], labels: Any) -> Index:
+    """Each label's position in the sorted `classes`, or -1."""
+    labels = np.asarray(labels)
+    codes = np.searchsorted(classes, labels).clip(max=len(classes) - 1)
+    return np.where(classes[codes] == labels, codes, -1)
+
+
+def check_problem(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    groups: Any = None,
+    time: Any = None,
+    sample_weight: Any = None,
+    task: Task | None = None,
+) -> Problem:
+    """Check the arguments that every analysis shares."""
+    if isinstance(estimator, type):
+        raise ArgumentError(f"The estimator is a class. Pass an instance: {estimator.__name__}().")
+    if not isinstance(estimator, str) and not hasattr(estimator, "fit"):
+        raise ArgumentError(f"The estimator needs a fit method; got {type(estimator).__name__}.")
+    X = check_features(X)
+    total = count_rows(X)
+    per_row = {"y": y, "groups": groups, "time": time, "sample_weight": sample_weight}
+    for name, values in per_row.items():
+        if values is None:
+            continue
+        if isinstance(values, str) or np.isscalar(values):
+            raise ArgumentError(f"{name} needs a value per row, as in table[{values!r}].")
+        if count_rows(values) != total:
+            raise InputError(
+                f"Inconsistent numbers of samples: X has {total:,} rows and {name} has "
+                f"{count_rows(values):,}. They need a value per row."
+            )
+    y, task = _check_target(estimator, y, task)
+    problem = Problem(
+        X,
+        y,
+        task,
+        np.arange(total),
+        groups=None if groups is None else _codes(groups, "group", sort=False),
+        time=None if time is None else time_ranks(time),
+        weights=None if sample_weight is None else _check_weights(sample_weight),
+    )
+    if len(problem.classes) > MAX_CLASSES:
+        raise InputError(
+            f"The target has {len(problem.classes):,} classes; the limit is {MAX_CLASSES:,}. "
+            "Check that it is the right column, or merge the rare classes."
+        )
+    return problem
+
+
+def check_features(X: Any) -> Any:
+    """X with rows that can be taken; one column of numbers becomes a matrix."""
+    if isinstance(X, str) or not (hasattr(X, "shape") or hasattr(X, "__len__")):
+        raise ArgumentError(f"X must be an array, a frame or a list; got {type(X).__name__}.")
+    if sparse.issparse(X):
+        return X.tocsr()
+    if isinstance(X, dict):
+        return pd.DataFrame(X)
+    if nw.dependencies.is_into_series(X) and not isinstance(X, pd.Series):
+        X = nw.from_native(X, series_only=True).to_list()
+    if isinstance(X, pd.Series):
+        return X.to_frame() if pd.api.types.is_numeric_dtype(X) else X
+    if isinstance(X, list | tuple | range) and len(X):
+        first = X[0]
+        if isinstance(first, Number):
+            X = np.asarray(X)
+        elif isinstance(first, list | tuple | np.ndarray) and len(set(map(len, X))) == 1:
+            numeric = np.asarray(X)
+            X = numeric if numeric.dtype.kind in "biuf" else X
+    if isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype.kind in "biuf":
+        return X[:, None]
+    return X
+
+
+def _check_target(estimator: Any, y: Any, task: Task | None) -> tuple[Any, Task]:
+    if y is None or sparse.issparse(y):
+        return y, "other"
+    values = np.asarray(y)
+    if values.ndim == 2 and values.shape[1] == 1:
+        y = values = values[:, 0]
+    if values.ndim != 1:
+        return values, "other"
+    if values.dtype.kind in "fO" and (gaps := int(pd.isna(values).sum())):
+        raise InputError(f"The target is missing (NaN) in {gaps:,} rows. Leave those rows out.")
+    if values.dtype.kind == "f" and np.isinf(values).any():
+        raise InputError("The target has infinite values. Leave those rows out.")
+    if values.dtype == object:
+        if pd.api.types.infer_dtype(values) in ("mixed", "mixed-integer"):
+            raise InputError("The target mixes numbers and words. Make it one or the other.")
+        y = values = pd.Series(values).infer_objects().to_numpy()
+    elif not (isinstance(y, pd.Series) and isinstance(y.dtype, np.dtype)):
+        y = values
+    task = task or _declared_task(estimator) or guess_task(values)
+    if task == "regression" and values.dtype.kind not in "biuf":
+        raise InputError(
+            f"Regression needs a numeric target, but it has values such as {str(values[0])!r}. "
+            "Use a classifier, or another target."
+        )
+    if task == "classification" and values.dtype.kind == "f" and (values % 1).any():
+        raise InputError("The target is continuous, so it cannot be classified. Use a regressor.")
+    return y, task
+
+
+def _declared_task(estimator: Any) -> Task | None:
+    if isinstance(estimator, str):
+        return None
+    if not hasattr(estimator, "__sklearn_tags__"):
+        return "other"
+    if is_classifier(estimator):
+        return "classification"
+    return "regression" if is_regressor(estimator) else "other"
+
+
+def guess_task(target: NDArray[Any]) -> Task:
+    """Words are classes, and so are a few whole numbers that each repeat."""
+    if target.dtype.kind not in "iuf":
+        return "classification"
+    distinct = len(pd.unique(target))
+    few = distinct <= 2 or (distinct <= MOST_CODES and len(target) >= 10 * distinct)
+    return "classification" if few and not (target % 1).any() else "regression"
+
+
+def _codes(values: Any, what: str, *, sort: bool) -> Index:
+    column = values if isinstance(values, pd.Series) else np.asarray(values)
+    if column.ndim != 1:
+        raise InputError(f"The {what} needs one value per row, not shape {column.shape}.")
+    codes = pd.factorize(column, sort=sort)[0]
+    if gaps := int((codes < 0).sum()):
+        raise InputError(f"The {what} is missing in {gaps:,} rows. Fill it in or leave them out.")
+    return codes
+
+
+def time_ranks(time: Any) -> Index:
+    column = time if isinstance(time, pd.Series) else np.asarray(time)
+    if column.ndim == 1 and pd.api.types.infer_dtype(np.asarray(column)) == "string":
+        # As text, "10/1/2020" would sort before "9/1/2020".
+        try:
+            column = pd.to_datetime(np.asarray(column), format="ISO8601", utc=True)
+        except ValueError:
+            raise InputError(
+                f"The time has text such as {str(take(column, np.array([0])).item())!r}, whose "
+                "order is unknown. Give dates or numbers."
+            ) from None
+    return _codes(column, "time", sort=True)
+
+
+def _check_weights(sample_weight: Any) -> Floats:
+    try:
+        weights = np.asarray(sample_weight, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError("The weights must be numbers.") from None
+    if weights.ndim != 1 or not np.isfinite(weights).all() or (weights < 0).any():
+        raise InputError("The weights must be one number per row, none negative or missing.")
+    if not weights.any():
+        raise InputError("Every weight is zero. Give some rows a positive weight.")
+    return weights
+
+
+def require_target(problem: Problem, least_rows: int) -> None:
+    """Refuse data about which nothing can be said."""
+    if problem.y is None:
+        raise InputError("This needs a target: y is None.")
+    if problem.task == "other":
+        raise InputError(
+            f"y has {problem.y.shape[1]} target columns. Analyse one at a time: y[:, 0], y[:, 1]."
+            if problem.y.ndim > 1
+            else "The estimator is neither a regressor nor a classifier. Derive it from "
+            "scikit-learn's RegressorMixin or ClassifierMixin, and BaseEstimator."
+        )
+    if len(problem.rows) < least_rows:
+        raise InputError(
+            f"Too few rows: {len(problem.rows)} can be used, and at least {least_rows} are needed."
+        )
+    truth = problem.truth[problem.rows]
+    if (truth == truth[0]).all():
+        value = np.asarray(problem.y)[problem.rows[0]]
+        raise InputError(
+            f"The target is constant (always {value}), so there is nothing to predict. "
+            "Check that it is the right column."
+        )
+    if problem.task == "classification" and len(problem.classes) > max(len(truth) / 2, 2):
+        raise InputError(
+            f"The target has {len(problem.classes):,} different labels in {len(truth):,} rows, "
+            "too many to be classes. Check that it is the right column."
+        )

@@ -1,0 +1,12 @@
+"""Something about the data or the run that the user should know."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`message` reads: evidence, meaning, remedy."""
+
+    kind: str
+    columns: tuple[str, ...]
+    message: str
