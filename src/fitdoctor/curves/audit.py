@@ -1,7 +1,7 @@
 """The findings about a table, each with its measured effect on the error."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,30 +21,30 @@ from fitdoctor.problem.splits import Folds, Split, make_folds
 MOST_NAMED = 5
 
 
-def audit_findings(
-    checkup: Checkup, engine: Engine, problem: Problem, estimator: Any, metric: Metric
-) -> list[Finding]:
-    """Everything found, the gravest first. Only the targets of `problem.rows` are read."""
-    if problem.task == "other" or len(problem.rows) < 2 * FOLDS:
-        return []
-    audit = _Audit(checkup, engine, problem)
-    return [
-        *audit.leaks(),
-        *checkup.structure,
-        *audit.copies(),
-        *audit.identifiers(),
-        *audit.order(),
-        *audit.rare_classes(),
-        *audit.constants(),
-        *_unused_weights(problem, estimator, metric),
-    ]
-
-
 @dataclass
-class _Audit:
+class Audit:
+    """Only the targets of `problem.rows` are read."""
+
     checkup: Checkup
-    engine: Engine
     problem: Problem
+    estimator: Any
+    metric: Metric | None = None
+    engine: Engine = field(default_factory=lambda: Engine(n_jobs=1))
+
+    def findings(self) -> list[Finding]:
+        """Everything found, the gravest first."""
+        if self.problem.task == "other" or self.problem.unit_count < 2 * FOLDS:
+            return []
+        return [
+            *self.leaks(),
+            *self.checkup.structure,
+            *self.copies(),
+            *self.identifiers(),
+            *self.order(),
+            *self.rare_classes(),
+            *self.constants(),
+            *_unused_weights(self.problem, self.estimator, self.metric),
+        ]
 
     @cached_property
     def probe(self) -> Probe:
@@ -144,8 +144,8 @@ class _Audit:
             yield self._finding("constant", names, f"{verb}, which has no effect on the error.{done}")
 
 
-def _unused_weights(problem: Problem, estimator: Any, metric: Metric) -> Iterator[Finding]:
+def _unused_weights(problem: Problem, estimator: Any, metric: Metric | None) -> Iterator[Finding]:
     if problem.weights is not None and weight_parameter(estimator) is None:
         yield Finding("weights", (), "This model takes no weights, so they count in its scores only.")
-    if problem.weights is not None and not metric.takes_weights:
+    if problem.weights is not None and metric is not None and not metric.takes_weights:
         yield Finding("weights", (), "This scorer takes no sample_weight, so only the fits are weighted.")

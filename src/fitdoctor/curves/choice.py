@@ -1,5 +1,6 @@
 """Build a model from the catalogue; for "auto", by a quick race."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,11 @@ from fitdoctor.curves.curve import typical
 from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.runner import Engine
 from fitdoctor.models import catalogue
-from fitdoctor.models.preparation import prepare
+from fitdoctor.models.encoding import TableEncoder
+from fitdoctor.models.preparation import Preparation, cut_preparation, has_gaps, prepare
+from fitdoctor.problem.arrays import count_rows, take
 from fitdoctor.models.settings import resolve_parameter, seeded, with_setting
-from fitdoctor.problem.data import Problem
+from fitdoctor.problem.data import Problem, require_target
 from fitdoctor.problem.metrics import resolve_metrics
 from fitdoctor.problem.splits import make_folds
 
@@ -20,10 +23,12 @@ RACE_FOLDS = 3
 MANY_ROWS = 50_000  # from here on, a forest is too slow to be anyone's default
 
 
-def build_model(engine: Engine, checkup: Checkup, problem: Problem, scoring: Any, seed: int) -> Any:
-    """Only the targets of `problem.rows` have a say."""
+def resolve_model(engine: Engine, estimator: Any, checkup: Checkup, problem: Problem, scoring: Any, seed: int) -> Any:
+    """The seeded estimator. In choosing one, only the targets of `problem.rows` have a say."""
     request, classify = checkup.request, problem.task == "classification"
-    assert request is not None
+    if request is None:
+        return seeded(estimator, seed)
+    require_target(problem, 2)
     preparation = prepare(problem.X, classify=classify, drop=checkup.left_out)
 
     def build(name: str) -> Any:
@@ -52,3 +57,16 @@ def build_model(engine: Engine, checkup: Checkup, problem: Problem, scoring: Any
         return models[0]
     errors = typical(metric[0].scale.error(scores[:, shared]))
     return models[int(np.nanargmin(errors))]
+
+
+def preparation_for(estimator: Any, problem: Problem) -> Preparation:
+    """The estimator's own choice of columns, then whatever else another model would need."""
+    classify, (own, _) = problem.task == "classification", cut_preparation(estimator)
+    if not own:
+        return prepare(problem.X, classify=classify)
+    rows = problem.rows[:: -(-len(problem.rows) // RACE_ROWS)]
+    sample, _ = Preparation(tuple(own), 0).sample(take(problem.X, rows), take(problem.y, rows))
+    # A gap in a row that the sample missed must not fail every model.
+    gaps = len(rows) < count_rows(problem.X) and has_gaps(problem.X) and not isinstance(own[-1], TableEncoder)
+    more = prepare(sample, classify=classify, gaps=gaps)
+    return replace(more, steps=(*own, *more.steps))

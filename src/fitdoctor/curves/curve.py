@@ -2,26 +2,22 @@
 
 import warnings
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fitdoctor.curves.plain import unsaved
-from fitdoctor.curves.result import Result, Run
+from fitdoctor.curves.result import Audited, Run
 from fitdoctor.problem.arrays import Floats
-from fitdoctor.problem.finding import Finding
 from fitdoctor.problem.metrics import Scale
 
 WILD = 3  # times the median error
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Curve(Result):
+class Curve(Audited):
     """Scores have scikit-learn's signs, with the fold on the last axis."""
-
-    LAZY: ClassVar[tuple[str, ...]] = ("findings",)
 
     train_scores: Floats = field(repr=False)
     validation_scores: Floats = field(repr=False)
@@ -38,11 +34,6 @@ class Curve(Result):
     @property
     def validation_errors(self) -> Floats:
         return np.asarray(self.scale.error(self.validation_scores))
-
-    @cached_property
-    def findings(self) -> tuple[Finding, ...]:
-        """The audit of the data, made on first use, so that it does not slow a quick curve."""
-        return () if self.source is None else tuple(self.source.findings())
 
     def to_frame(self) -> pd.DataFrame:
         """A row per fit and metric."""
@@ -71,9 +62,6 @@ class Curve(Result):
 
     def _for_readers(self) -> dict[str, Any]:
         return {"train": band(self.train_errors), "validation": band(self.validation_errors)}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "findings": self.findings, "source": None}
 
 
 def _column(values: Any) -> "pd.Series[Any]":

@@ -36,7 +36,7 @@ class LearningCurve(Curve):
     def forecast(self) -> Forecast | None:
         """The curve's continuation; None if it has too few points for one."""
         bounds = self.scale.lowest, self.scale.highest
-        errors = self.train_errors, self.validation_errors
+        errors = self.train_errors if np.isfinite(self.train_errors).any() else None, self.validation_errors
         try:
             return forecast(self.sizes, *errors, bounds=bounds, label=self.scale.label)
         except InputError:

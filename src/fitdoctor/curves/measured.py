@@ -1,7 +1,9 @@
 """Errors that were measured on the same rows, and their paired differences."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
@@ -47,19 +49,26 @@ class Measured:
     def value(self) -> float:
         return float(self.folds[self.known].mean()) if self.known.any() else np.nan
 
-    @property
+    @cached_property
     def margins(self) -> Floats:
         """How far below and above the value the 90% interval reaches, from the choice of rows.
 
         The jackknife's pseudo-values are bootstrapped, so a few wild rows widen only their side.
         """
-        shifts = np.nan_to_num(self.replicates - self.folds[:, None])[self.known]
-        shifts = shifts[:, shifts.any(axis=0)]
-        if (blocks := shifts.shape[1]) < 2:
+        if (blocks := int(self._shifts.any(axis=0).sum())) < 2:
             return np.zeros(2)
-        pseudo = (1 - blocks) * shifts.mean(axis=0)
-        ends = np.quantile(_resamples(blocks) @ (pseudo - pseudo.mean()), [0.05, 0.95])
+        ends = np.quantile(self.bootstrap(self._shifts.any(axis=0)), [0.05, 0.95])
         return np.abs(ends) * (1 + 1.7 / (blocks - 1))  # close to Student's widening
+
+    @cached_property
+    def _shifts(self) -> Floats:
+        return np.nan_to_num(self.replicates - self.folds[:, None])[self.known]
+
+    def bootstrap(self, used: Any = slice(None)) -> Floats:
+        """How the value moves when the blocks are resampled; always with the same draws."""
+        shifts = self._shifts[:, used].mean(axis=0)
+        pseudo = (1 - len(shifts)) * (shifts - shifts.mean())
+        return np.asarray(_resamples(len(shifts)) @ pseudo)
 
     @property
     def fold_spread(self) -> float:
@@ -67,11 +76,25 @@ class Measured:
         known = self.folds[self.known]
         return float(known.std(ddof=1) / np.sqrt(len(known))) if len(known) > 1 else 0.0
 
-    def estimate(self, further: float = 0.0, shift: float = 0.0) -> Estimate:
+    def estimate(self, further: Any = 0.0, shift: float = 0.0) -> Estimate:
         """With a further margin, independent of the rows' one."""
         below, above = np.hypot(self.margins, further)
         value = self.value + shift
         return Estimate(value, float(value - below), float(value + above))
+
+
+def selection_bias(gains: Sequence[Measured]) -> float:
+    """How much the best of these gains is flattered by having been picked on the same rows.
+
+    On resampled rows, the pick's gain exceeds its gain on all rows by this much on average
+    (Tsamardinos, Greasidou and Borboudakis 2018).
+    """
+    gains = [gain for gain in gains if gain.known.any()]
+    if len(gains) < 2:
+        return 0.0
+    luck = np.array([gain.bootstrap() for gain in gains])
+    picked = (luck + np.array([gain.value for gain in gains])[:, None]).argmax(axis=0)
+    return max(float(luck[picked, np.arange(luck.shape[1])].mean()), 0.0)
 
 
 @cache

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from fitdoctor.curves.study import Study
 from fitdoctor.errors import ArgumentError, InputError
 from fitdoctor.models.knobs import find_knobs, flexibility_of
 from fitdoctor.models.preparation import input_width
@@ -34,16 +33,19 @@ class Parameter:
             for value in self.values
         ]
 
+    @property
+    def titles(self) -> list[str]:
+        return [f"{self.name.rpartition('__')[2]} = {value}" for value in self.values]
+
     def as_fields(self) -> dict[str, Any]:
         return {"param_name": self.name, "param_range": self.values, "flexibility": self.flexibility}
 
 
-def choose_parameter(study: Study, param_name: str | None, param_range: Any) -> Parameter:
+def choose_parameter(estimator: Any, X: Any, rows: int, param_name: str | None, param_range: Any, seed: int) -> Parameter:
     """What the user named, with the family's main knob and its range filling any gap."""
-    estimator = study.estimator
     name = None if param_name is None else resolve_parameter(estimator, param_name)
     if name is None or param_range is None:
-        knobs = find_knobs(estimator, study.folds.largest, input_width(estimator, study.problem.X))
+        knobs = find_knobs(estimator, rows, input_width(estimator, X))
         knob = next((knob for knob in knobs if name in (None, knob.name)), None)
         if knob is None:
             raise InputError(
@@ -54,4 +56,4 @@ def choose_parameter(study: Study, param_name: str | None, param_range: Any) -> 
             )
         name = knob.name
         param_range = knob.ascending() if param_range is None else param_range
-    return Parameter.given(estimator, name, param_range, study.seed)
+    return Parameter.given(estimator, name, param_range, seed)

@@ -3,9 +3,11 @@
 import json
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar
 
 from fitdoctor.curves.plain import to_plain
+from fitdoctor.problem.finding import Finding
 
 FORMAT = 1
 
@@ -79,3 +81,17 @@ class Result:
         from fitdoctor.report.terminal import as_text
 
         return as_text(self.to_dict())
+
+
+class Audited(Result):
+    """A result whose audit is made on first use, so that it does not slow a quick analysis."""
+
+    LAZY: ClassVar[tuple[str, ...]] = ("findings",)
+    source: Any  # holds the data; a result that was loaded or pickled has none
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        return () if self.source is None else tuple(self.source.findings())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "findings": self.findings, "source": None}

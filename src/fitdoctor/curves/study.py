@@ -9,22 +9,22 @@ import numpy as np
 import pandas as pd
 
 from fitdoctor.curves import record
-from fitdoctor.curves.audit import audit_findings
+from fitdoctor.curves.audit import Audit
 from fitdoctor.curves.checkup import Checkup
-from fitdoctor.curves.choice import build_model
+from fitdoctor.curves.choice import resolve_model
 from fitdoctor.curves.compatibility import as_seed, check_routing, is_routing, route, their_folds
+from fitdoctor.curves.parameter import Parameter, choose_parameter
 from fitdoctor.engine.grid import Cells, Grid
 from fitdoctor.engine.runner import Engine
 from fitdoctor.errors import ArgumentError
 from fitdoctor.models.code import describe_model
-from fitdoctor.models.settings import Setting, seeded
+from fitdoctor.models.settings import Setting
 from fitdoctor.problem.data import Problem, require_target
 from fitdoctor.problem.finding import Finding
 from fitdoctor.problem.metrics import PREDICT, PROBA, Metric, fit_scale, intrinsic_error, resolve_metrics
 from fitdoctor.problem.splits import Folds, Split, is_count, make_folds
 
 DEFAULT_FOLDS = 5
-LEAST_ROWS = 10  # for a model from the catalogue
 
 
 @dataclass
@@ -76,10 +76,12 @@ class Study:
         model = describe_model(self.estimator)
         return self.engine.finish(of(0, other=other, model=model, run=record.record([cells]), source=self))
 
+    def parameter(self, name: str | None, values: Any) -> Parameter:
+        return choose_parameter(self.estimator, self.problem.X, self.folds.largest, name, values, self.seed)
+
     def findings(self) -> list[Finding]:
-        with Engine(n_jobs=1) as engine:
-            audit = audit_findings(self.checkup, engine, self.problem, self.estimator, self.metrics[0])
-        return [*audit, *record.notes(self.results)]
+        audit = Audit(self.checkup, self.problem, self.estimator, self.metrics[0])
+        return [*audit.findings(), *record.notes(self.results)]
 
     def predictions(self, setting: int, size: int) -> pd.DataFrame:
         """Out-of-fold predictions of one point of the curve, from fits made now."""
@@ -128,11 +130,7 @@ def open_study(
     if own_folds and problem.task != "other":
         require_target(problem, int(cv))
         problem = checkup.with_hidden_structure(engine, checkup.with_copies())
-    if checkup.request is None:
-        estimator = seeded(estimator, seed)
-    else:
-        require_target(problem, LEAST_ROWS)
-        estimator = build_model(engine, checkup, problem, scoring, seed)
+    estimator = resolve_model(engine, estimator, checkup, problem, scoring, seed)
     split_params = None
     if params:
         scoring = "score" if scoring is None and is_routing() else scoring

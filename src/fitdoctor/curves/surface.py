@@ -8,7 +8,6 @@ import numpy as np
 
 from fitdoctor.curves.curve import Curve
 from fitdoctor.curves.learning import LearningCurve, sized_splits
-from fitdoctor.curves.parameter import choose_parameter
 from fitdoctor.curves.study import open_study
 from fitdoctor.curves.validation import ValidationCurve, best_place
 from fitdoctor.engine.runner import Engine
@@ -94,7 +93,7 @@ def surface(
             cv=cv, scoring=scoring, groups=groups, time=time, sample_weight=sample_weight,
             random_state=random_state, shuffle=shuffle, params=params,
         )  # fmt: skip
-        parameter = choose_parameter(study, param_name, param_range)
+        parameter = study.parameter(param_name, param_range)
         counts_rows = parameter.name.endswith("n_neighbors")
         least = max(parameter.values) if counts_rows else least_rows(study.estimator)
         sizes, splits = sized_splits(study, train_sizes, least)

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from fitdoctor.curves.curve import Curve, typical
-from fitdoctor.curves.parameter import choose_parameter
 from fitdoctor.curves.study import open_study
 from fitdoctor.engine.runner import Engine
 from fitdoctor.problem.arrays import Floats
@@ -125,7 +124,7 @@ def validation_curve(
             random_state=random_state, shuffle=None if shuffle is True else shuffle, params=params,
             nested=False,
         )  # fmt: skip
-        parameter = choose_parameter(study, param_name, param_range)
+        parameter = study.parameter(param_name, param_range)
         study.compute(study.folds.splits, parameter.settings, error_score, "validation curve")
         curve: ValidationCurve = study.curve(
             ValidationCurve, lambda values: values, noise, **parameter.as_fields()

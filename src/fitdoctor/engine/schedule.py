@@ -71,7 +71,7 @@ class Schedule:
             for piece in self.engine.cache.load(self.problem, grid) if self.engine.cache else ():
                 cells.add(piece)
             tasks += divide(grid, choose_recipe(grid, self.problem), ~cells.done)
-        self.queue.extend(sorted(tasks, key=_turn))
+        self.queue.extend(sorted(tasks, key=lambda task: _turn(task, self.deadline < inf)))
         watch = threading.Event()
         if len(tasks) > 1 and self.engine.workers.n_jobs != 1:
             threading.Thread(target=self._watch, args=[watch], daemon=True).start()
@@ -189,8 +189,10 @@ class Schedule:
         size = size_in_bytes(self.problem.X)
         if left < threshold + size / BYTES_PER_SECOND or left < TASK_SECONDS * len(self.queue):
             return False
-        # A model that fills the cores by itself would gain nothing from copies of large data.
-        return self._count() > 1 and not (size > LARGE_BYTES and self.busy_cores > 0.6 * self.count)
+        if self._count() < 2 or size <= LARGE_BYTES:
+            return self.count > 1
+        # Copies of large data are worth their memory only for long fits that leave cores idle.
+        return self.busy_cores < 0.6 * self.count and left > START_SECONDS * len(self.queue)
 
     def _count(self) -> int:
         self.count = self.count or self.engine.workers.count(self.problem)
@@ -210,9 +212,10 @@ class Schedule:
                 return
 
 
-def _turn(task: Task) -> tuple[int, int]:
-    """By size, then by fold: if time runs out, every setting has had its first folds."""
-    return round(5 * log(max(task.rows, 1))), next(iter(task.splits.values())).fold
+def _turn(task: Task, hurried: bool) -> tuple[int, int, int]:
+    """By size, then by fold. In a hurry, two folds of everything come before any third."""
+    fold = next(iter(task.splits.values())).fold
+    return fold // 2 if hurried else 0, round(5 * log(max(task.rows, 1))), fold
 
 
 def _is_foreign(task: Task) -> bool:

@@ -39,16 +39,16 @@ class Knob:
 
     @property
     def grows_with_value(self) -> bool:
-        return _magnitude(self.values[0]) < _magnitude(self.values[-1])
+        return magnitude(self.values[0]) < magnitude(self.values[-1])
 
     def ascending(self) -> list[Any]:
-        return sorted(self.values, key=_magnitude)
+        return sorted(self.values, key=magnitude)
 
     def flexibility(self, value: Any) -> float:
-        return _magnitude(value) * (1 if self.grows_with_value else -1)
+        return magnitude(value) * (1 if self.grows_with_value else -1)
 
 
-def _magnitude(value: Any) -> float:
+def magnitude(value: Any) -> float:
     if isinstance(value, tuple | list):
         return float(sum(value))
     return inf if value is None or value == -1 else float(value)
@@ -192,7 +192,9 @@ def _parts(estimator: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
     elif hasattr(estimator, "get_params") and not is_tuner(estimator):
         yield prefix, estimator
         for name in ("regressor", "estimator"):
-            yield from _parts(vars(estimator).get(name), f"{prefix}{name}__")
+            # A forest has an `estimator` too, which is no parameter.
+            if hasattr(estimator, name) and name in (params := estimator.get_params(deep=False)):
+                yield from _parts(params[name], f"{prefix}{name}__")
         for name, step, _ in vars(estimator).get("transformers", ()):
             yield from _parts(step, f"{prefix}{name}__")
 
@@ -231,7 +233,7 @@ def _for_data(knob: Knob, rows: int, width: int) -> Knob:
         current = round(float(counts.get(current, current)) / width, 2)
     if knob.name in ("alpha", "C") and current and not 1e-3 <= current <= 1e3 and current < inf:
         values = (*values, *(float(f"{current * factor:.1g}") for factor in _powers(-3, 3)))
-    by_size = {_magnitude(value): value for value in (*filter(fits, values), current)}
+    by_size = {magnitude(value): value for value in (*filter(fits, values), current)}
     return replace(
         knob, current=current, values=tuple(sorted(by_size.values(), key=knob.flexibility))
     )

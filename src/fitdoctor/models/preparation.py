@@ -1,5 +1,6 @@
 """The steps that turn the user's X into numbers, apart from the model that follows them."""
 
+import warnings
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from typing import Any
@@ -14,8 +15,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from fitdoctor.models.encoding import TableEncoder, find_roles
 from fitdoctor.models.features import SoftScaler
-from fitdoctor.models.frames import as_pandas
-from fitdoctor.models.settings import is_tuner
+from fitdoctor.models.frames import as_pandas, column_names
 from fitdoctor.models.words import MOST_DENSE_COLUMNS, Densify
 
 # These shape a model. Any other step may be there to choose or clean columns, so it is kept.
@@ -49,6 +49,22 @@ class Preparation:
         chain = [clone(step) for step in (*self.steps, *steps)]
         return make_pipeline(*chain) if len(chain) > 1 else chain[0]
 
+    def after(self, estimator: Any) -> Any:
+        """What is left of an estimator from `before` without these steps."""
+        return Preparation((), 0).before(*flat_steps(estimator)[len(self.steps) :])
+
+    def sample(self, X: Any, y: Any) -> tuple[Any, list[str]]:
+        """The output for these rows, and the names of its columns."""
+        names: Any = column_names(X)
+        for step in map(clone, self.steps):
+            with warnings.catch_warnings(action="ignore"):
+                X = step.fit_transform(X, y)
+            try:
+                names = step.get_feature_names_out(None if hasattr(step, "feature_names_in_") else names)
+            except (AttributeError, ValueError):  # a step that does not name its output
+                names = column_names(X)
+        return X, [str(name).rpartition("__")[2] for name in names]
+
     def dense(self) -> "Preparation":
         if not self.is_sparse:
             return self
@@ -56,7 +72,7 @@ class Preparation:
         return Preparation((*self.steps, Densify(reduce=wide)), 100 if wide else self.width)
 
 
-def prepare(X: Any, *, classify: bool, drop: Collection[Hashable] = ()) -> Preparation:
+def prepare(X: Any, *, classify: bool, drop: Collection[Hashable] = (), gaps: bool = False) -> Preparation:
     """What X needs before any model can take it."""
     if sparse.issparse(X):
         return Preparation((), X.shape[1], is_sparse=True)
@@ -64,7 +80,7 @@ def prepare(X: Any, *, classify: bool, drop: Collection[Hashable] = ()) -> Prepa
         words = TfidfVectorizer(sublinear_tf=True)
         return Preparation((words,), MOST_DENSE_COLUMNS + 1, is_sparse=True)
     frame = as_pandas(X)
-    if not drop and _is_clean(frame):
+    if not drop and not gaps and _is_clean(frame):
         return Preparation((), frame.shape[1])
     roles = find_roles(frame.drop(columns=list(drop)))
     encoder = TableEncoder(
@@ -77,11 +93,14 @@ def prepare(X: Any, *, classify: bool, drop: Collection[Hashable] = ()) -> Prepa
     return Preparation((encoder,), sum(widths[role] for role in roles.values()))
 
 
+def has_gaps(X: Any) -> bool:
+    return not sparse.issparse(X) and bool(as_pandas(X).isna().any(axis=None))
+
+
 def _is_clean(frame: pd.DataFrame) -> bool:
-    return all(
-        isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf" and np.isfinite(column).all()
-        for _, column in frame.items()
-    )
+    numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes)
+    starts = range(0, len(frame), 10_000)
+    return numeric and all(np.isfinite(frame.iloc[at : at + 10_000].to_numpy(float)).all() for at in starts)
 
 
 def flat_steps(estimator: Any) -> list[Any]:
@@ -93,9 +112,11 @@ def flat_steps(estimator: Any) -> list[Any]:
 
 def cut_preparation(estimator: Any) -> tuple[list[Any], list[Any]]:
     """An estimator's steps: those that choose and clean the columns, and those that model."""
-    if is_tuner(estimator):
-        return cut_preparation(estimator.estimator)[0], []
     steps = flat_steps(estimator)
+    wrapped = [vars(steps[-1]).get(name) for name in ("estimator", "regressor")]
+    for inner in (one for one in wrapped if isinstance(one, Pipeline)):
+        if inner_steps := cut_preparation(inner)[0]:  # nothing can be put in between from outside
+            return [*steps[:-1], *inner_steps], []
     cut = len(steps) - 1
     while cut and isinstance(steps[cut - 1], MODELLING_STEPS):
         cut -= 1

@@ -105,3 +105,11 @@ def least_rows(estimator: Any) -> int:
         elif leaf == "cv":
             needs.append(4 * (value if isinstance(value, int) else 5))
     return max(needs)
+
+
+def is_slow(estimator: Any) -> bool:
+    """Whether a fit takes long even on few rows: an ensemble, a network, a search, or unknown."""
+    model = final_step(estimator)[1]
+    library, _, module = type(model).__module__.partition(".")
+    slow_modules = ("ensemble", "neural_network", "model_selection", "gaussian_process")
+    return library not in ("sklearn", "fitdoctor") or module.startswith(slow_modules)

@@ -8,6 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from fitdoctor.errors import InputError
+
 Floats = NDArray[np.float64]
 Index = NDArray[np.intp]
 
@@ -69,3 +71,19 @@ def size_in_bytes(X: Any) -> int:
     if sparse.issparse(X):
         return int(X.nnz) * 12
     return int(np.prod(X.shape)) * 8 if hasattr(X, "shape") else 100 * len(X)
+
+
+def stack(first: Any, second: Any) -> Any:
+    """The rows of `second` below those of `first`."""
+    if nw.dependencies.is_into_dataframe(first) and type(first) is type(second):
+        top, bottom = (nw.from_native(frame, eager_only=True) for frame in (first, second))
+        if missing := [name for name in top.columns if name not in bottom.columns]:
+            raise InputError(f"The test table lacks the column {missing[0]!r}.")
+        if isinstance(first, pd.DataFrame):
+            return pd.concat([first, second[first.columns]], ignore_index=True)
+        return nw.concat([top, bottom.select(top.columns)]).to_native()
+    if getattr(first, "shape", ())[1:] != getattr(second, "shape", ())[1:] or hasattr(first, "columns"):
+        raise InputError("The test table must be of the same kind as X, with the same columns.")
+    if sparse.issparse(first):
+        return sparse.vstack([first, second], format="csr")
+    return np.concatenate([first, second]) if isinstance(first, np.ndarray) else [*first, *second]

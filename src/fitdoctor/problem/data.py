@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.base import is_classifier, is_regressor
 
 from fitdoctor.errors import ArgumentError, InputError
-from fitdoctor.problem.arrays import Floats, Index, count_rows, take
+from fitdoctor.problem.arrays import Floats, Index, count_rows
 
 # "other" is what only a scorer can judge: no target, several targets, or a clusterer.
 Task = Literal["regression", "classification", "other"]
@@ -57,6 +57,10 @@ class Problem:
     def units(self) -> Index | None:
         """A code per row; rows that share one stay on one side of every split."""
         return self.copies if self.groups is None else self.groups
+
+    @cached_property
+    def unit_count(self) -> int:
+        return len(self.rows) if self.units is None else len(np.unique(self.units[self.rows]))
 
     def only(self, rows: Index) -> "Problem":
         return replace(self, rows=rows)
@@ -103,7 +107,7 @@ def check_problem(
         y,
         task,
         np.arange(total),
-        groups=None if groups is None else _codes(groups, "group", sort=False),
+        groups=None if groups is None else group_codes(groups),
         time=None if time is None else time_ranks(time),
         weights=None if sample_weight is None else _check_weights(sample_weight),
     )
@@ -197,6 +201,10 @@ def _codes(values: Any, what: str, *, sort: bool) -> Index:
     return codes
 
 
+def group_codes(groups: Any) -> Index:
+    return _codes(groups, "group", sort=False)
+
+
 def time_ranks(time: Any) -> Index:
     column = time if isinstance(time, pd.Series) else np.asarray(time)
     if column.ndim == 1 and pd.api.types.infer_dtype(np.asarray(column)) == "string":
@@ -205,7 +213,7 @@ def time_ranks(time: Any) -> Index:
             column = pd.to_datetime(np.asarray(column), format="ISO8601", utc=True)
         except ValueError:
             raise InputError(
-                f"The time has text such as {str(take(column, np.array([0])).item())!r}, whose "
+                f"The time has text such as {str(np.asarray(column)[0])!r}, whose "
                 "order is unknown. Give dates or numbers."
             ) from None
     return _codes(column, "time", sort=True)

@@ -247,11 +247,15 @@ def fit_scale(scale: Scale, scores: Array) -> Scale:
 
 def intrinsic_error(noise: float | None, metric: Metric, problem: Problem) -> float | None:
     """The least error that noise of this variance allows, where the metric says."""
+    check_noise(noise)
     if noise is None:
         return None
-    if not (isinstance(noise, Real) and 0 <= noise < inf):
-        raise InputError(f"noise is a variance, so it must be a number from 0 up; got {noise!r}.")
     if metric.formula is formulas.r2:
         return float(noise / problem.truth[problem.rows].var())
     powers: dict[Any, float] = {formulas.neg_rmse: 0.5, formulas.neg_mse: 1, formulas.neg_brier: 1}
     return float(noise ** powers[metric.formula]) if metric.formula in powers else None
+
+
+def check_noise(noise: Any) -> None:
+    if noise is not None and not (isinstance(noise, Real) and 0 <= float(noise) < inf):
+        raise InputError(f"noise is a variance, so it must be a number from 0 up; got {noise!r}.")

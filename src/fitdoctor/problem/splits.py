@@ -48,6 +48,15 @@ class Folds:
         """Each fold with `size` training rows, or the whole units that come nearest."""
         return [Split(self._head(s.train, size), s.validation, s.fold) for s in self.splits]
 
+    def beyond(self, size: int) -> list[Split]:
+        """For each fold, as many rows again as `at(size)` has, and none of the same."""
+        splits = []
+        for split in self.splits:
+            taken = len(self._head(split.train, size))
+            rest = split.train[:-taken] if self.latest_last else split.train[taken:]
+            splits.append(Split(self._head(rest, size), split.validation, split.fold))
+        return splits
+
     def thinned(self, train_rows: int, validation_rows: int) -> "Folds":
         """The same folds with no more than about this many rows on each side."""
         splits = [
@@ -258,3 +267,15 @@ def jackknife_blocks(problem: Problem, rows: Index, count: int) -> Index:
         unit_of = np.unique(units, return_inverse=True)[1]
         blocks[rows] = np.random.default_rng(0).permutation(unit_of.max() + 1)[unit_of] % count
     return blocks
+
+
+def random_blocks(problem: Problem, count: int, rng: np.random.Generator) -> list[Index]:
+    """The rows dealt into blocks of whole units, unstratified, as fresh samples would be."""
+    rows = problem.rows
+    _require(problem.unit_count, count, "rows" if problem.units is None else "groups")
+    if problem.units is None:
+        order = rng.permutation(rows)
+        return [order[block::count] for block in range(count)]
+    unit_of = np.unique(problem.units[rows], return_inverse=True)[1]
+    block_of = rng.permutation(problem.unit_count)[unit_of] % count
+    return [rows[block_of == block] for block in range(count)]

@@ -1,0 +1,194 @@
+"""Squared bias, variance and noise, from out-of-fold predictions.
+
+The variance is that of a fresh sample. Models fitted on disjoint rows are independent, so half
+their squared disagreement is the variance at that size, without bias. It is measured at a quarter
+and at half of the training rows, and carried to the full size along that trend.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fitdoctor.curves.fan import Fan
+from fitdoctor.curves.plain import unsaved
+from fitdoctor.curves.result import Audited, Run
+from fitdoctor.problem.arrays import Floats, Index
+from fitdoctor.problem.data import Problem
+from fitdoctor.problem.estimate import Z90, Estimate
+from fitdoctor.problem.metrics import PREDICT, PROBA
+
+PARTS = ("bias", "variance", "noise", "total")
+UPPER_BOUND = (
+    "The noise is estimated from the best flexible models and from near neighbours. It tends to be "
+    "an upper bound: what no model here can learn counts as noise."
+)
+TRUSTED = 0.3  # where the variance is more of the loss than this, its trend may be a peak's
+TREND_DOUBT = 0.2  # of the variance's exponent
+
+
+@dataclass(frozen=True)
+class Loss:
+    """All three losses are squared distances; 0-1 loss is one between class indicators."""
+
+    name: str
+    method: str
+    classes: int = 0
+    factor: float = 1.0
+    limits: tuple[float, float] = (-np.inf, np.inf)  # on a regression's predictions
+
+    @classmethod
+    def for_model(cls, estimator: Any, problem: Problem, *, zero_one: bool = False) -> "Loss":
+        if problem.task == "regression":
+            return cls("squared error", PREDICT)
+        classes = len(problem.classes)
+        if hasattr(estimator, PROBA) and not zero_one:
+            return cls("Brier score", PROBA, classes, 0.5 if classes == 2 else 1.0)
+        return cls("0-1 loss", PREDICT, classes, 0.5)
+
+    def known_noise(self, variance: float) -> Estimate:
+        """The user's noise is the least Brier score, which is twice this loss's for many classes."""
+        halved = self.classes > 2 and self.method == PREDICT
+        return Estimate.around(variance / 2 if halved else variance, 0.0)
+
+    def by_chances(self) -> "Loss":
+        """The same distance on predicted chances, which bound the noise more tightly than labels."""
+        return replace(self, method=PROBA) if self.classes else self
+
+    def points(self, values: Any, method: str | None = None) -> Floats:
+        """Targets or predictions [..., row] as points [..., row, output]."""
+        if (method or self.method) == PROBA:
+            return np.asarray(values, dtype=np.float64)
+        if self.classes:
+            return np.asarray(values[..., None] == np.arange(self.classes), dtype=np.float64)
+        return np.asarray(values[..., None], dtype=np.float64).clip(*self.limits)
+
+    def between(self, first: Floats, second: Floats) -> Floats:
+        gaps = first - second
+        return np.asarray(self.factor * np.einsum("...k,...k->...", gaps, gaps))
+
+
+@dataclass(frozen=True)
+class Spread:
+    """For each validated row: the loss, and the variance at each smaller training size."""
+
+    rows: Index
+    size: float  # the training rows behind `losses`
+    losses: Floats
+    variances: dict[float, Floats]
+
+    def variance_at(self, size: float, mean: Any) -> Any:
+        sizes = sorted(self.variances)
+        larger, exponent = mean(self.variances[sizes[-1]]), 0.6
+        if len(sizes) > 1:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                ratio = np.nan_to_num(mean(self.variances[sizes[0]]) / larger, nan=1.0)
+                exponent = np.log(ratio) / np.log(sizes[-1] / sizes[0])
+            # Past small-sample effects, no variance falls much faster than 1 / rows.
+            exponent = np.clip(exponent, -0.2, 1.2)
+        return larger * (sizes[-1] / size) ** exponent
+
+
+@dataclass(frozen=True, eq=False)
+class Decomposition(Audited):
+    """`bias` (squared), `variance` and `noise`, whose values add up to `total`."""
+
+    KIND = "decomposition"
+
+    bias: Estimate
+    variance: Estimate
+    noise: Estimate
+    total: Estimate
+    loss: str
+    rows: int
+    note: str = ""
+    model: str = ""
+    fan: Fan | None = field(default=None, repr=False)
+    run: Run = field(default_factory=Run, repr=False)
+    source: Any = unsaved()
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame([{"part": part, **vars(getattr(self, part))} for part in PARTS])
+
+
+@dataclass(frozen=True, eq=False)
+class Tradeoff(Audited):
+    """A decomposition for each value of a parameter."""
+
+    KIND = "tradeoff"
+
+    param_name: str
+    param_range: tuple[Any, ...]
+    decompositions: tuple[Decomposition, ...]
+    run: Run = field(default_factory=Run, repr=False)
+    source: Any = unsaved()
+
+    @property
+    def best(self) -> Any:
+        """The value with the least total."""
+        return self.param_range[self._best_place()]
+
+    def _best_place(self) -> int:
+        return int(np.nanargmin([parts.total.value for parts in self.decompositions]))
+
+    def to_frame(self) -> pd.DataFrame:
+        pairs = zip(self.param_range, self.decompositions, strict=True)
+        frames = [parts.to_frame().assign(setting=[value] * len(PARTS)) for value, parts in pairs]
+        return pd.concat(frames, ignore_index=True)
+
+    def _for_readers(self) -> dict[str, Any]:
+        return {"best": self.best, "best_place": self._best_place()}
+
+
+class Means:
+    """Weighted means over some rows: of all of them, then without each block in turn."""
+
+    def __init__(self, problem: Problem, rows: Index, blocks: Index) -> None:
+        self.blocks = blocks[rows]
+        self.weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
+        self.mass = self._sums(self.weights)
+
+    def _sums(self, values: Floats) -> Floats:
+        by_block = np.bincount(self.blocks, values)
+        return np.asarray(by_block.sum() - np.r_[0.0, by_block[np.bincount(self.blocks) > 0]])
+
+    def __call__(self, values: Floats) -> Floats:
+        return self._sums(values * self.weights) / self.mass
+
+
+def margin(means: Floats) -> float:
+    """Half the 90% interval of a statistic of `Means`."""
+    return float(Z90 * means[1:].std() * np.sqrt(max(len(means) - 2, 0)))
+
+
+def lasting_error(spread: Spread, means: Means) -> Floats:
+    """A bound on the noise: the loss without its variance, as far as that can be trusted."""
+    loss = means(spread.losses)
+    return np.asarray(loss - np.minimum(spread.variance_at(spread.size, means), TRUSTED * loss))
+
+
+def decompose(
+    spread: Spread, means: Means, loss: Loss, rows: int, noise: Estimate, *, known: bool
+) -> Decomposition:
+    """The parts for a model trained on `rows` rows. An estimated noise only bounds the real one."""
+    measured, at_size = means(spread.losses), spread.variance_at(spread.size, means)
+    # Small subsets can be wilder than their trend says, but the parts cannot exceed the loss.
+    fitting = np.minimum(at_size, (measured - noise.value).clip(min=0))
+    variance = fitting * spread.variance_at(rows, means) / at_size.clip(min=1e-300)
+    lasting = measured - fitting
+    doubt = variance[0] * ((rows / max(spread.variances)) ** TREND_DOUBT - 1)
+    bias = max(lasting[0] - noise.value, 0.0)
+    # An estimated noise shares its rows' luck with the loss, so their doubts partly cancel.
+    noise_doubt = noise.high - noise.value
+    bias_doubt = np.sqrt(max(margin(lasting) ** 2 - noise_doubt**2, noise_doubt**2 / 4) + doubt**2)
+    total = Estimate.around(bias + variance[0] + noise.value, np.hypot(margin(measured), doubt / 2))
+    parts = [
+        Estimate.around(bias, bias_doubt),
+        Estimate.around(variance[0], np.hypot(margin(variance), doubt)),
+        noise,
+        total,
+    ]
+    bias_part, variance_part, noise, total = (part.clip(0, np.inf) for part in parts)
+    note = "" if known else UPPER_BOUND
+    return Decomposition(bias_part, variance_part, noise, total, loss.name, rows, note)

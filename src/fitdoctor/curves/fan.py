@@ -1,0 +1,146 @@
+"""Fitted curves to look at: several settings side by side, and refits under measurement noise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fitdoctor.curves import record
+from fitdoctor.curves.checkup import Checkup
+from fitdoctor.curves.choice import resolve_model
+from fitdoctor.curves.compatibility import as_seed
+from fitdoctor.curves.parameter import Parameter
+from fitdoctor.curves.result import Result
+from fitdoctor.engine.grid import Grid
+from fitdoctor.engine.runner import Engine
+from fitdoctor.errors import InputError
+from fitdoctor.models.frames import column_names
+from fitdoctor.models.settings import Setting, resolve_parameter
+from fitdoctor.problem.arrays import Floats, take
+from fitdoctor.problem.data import Problem, require_target
+from fitdoctor.problem.metrics import PREDICT, resolve_metrics
+from fitdoctor.problem.splits import Split
+
+POINTS = 201
+MOST_SHOWN_ROWS, MOST_SHOWN_FITS = 500, 40
+BATCH_CELLS = 10**7
+
+
+@dataclass(frozen=True, eq=False)
+class Fan(Result):
+    """Predictions along one feature: `fits` is [panel, refit, point of `x`]."""
+
+    KIND = "fan"
+
+    feature: str
+    x: Floats = field(repr=False)
+    fits: Floats = field(repr=False)
+    titles: tuple[str, ...]
+    data_x: Floats = field(repr=False)
+    data_y: Floats = field(repr=False)
+
+    @property
+    def slopes(self) -> Floats:
+        """Each fit's mean slope from the first point to the last, [panel, refit]."""
+        return np.asarray((self.fits[..., -1] - self.fits[..., 0]) / (self.x[-1] - self.x[0]))
+
+    def to_frame(self) -> pd.DataFrame:
+        panel, refit, point = np.indices(self.fits.shape).reshape(3, -1)
+        columns = {"panel": np.array(self.titles)[panel], "refit": refit, "x": self.x[point]}
+        return pd.DataFrame({**columns, "prediction": self.fits.ravel()})
+
+    def _for_readers(self) -> dict[str, Any]:
+        return {"slope": {"mean": self.slopes.mean(axis=1), "sd": self.slopes.std(axis=1)}}
+
+
+@dataclass
+class NoisyRefits:
+    """Fits on X plus normal noise, which then predict at clean points."""
+
+    engine: Engine
+    problem: Problem
+    estimator: Any
+    settings: Sequence[Setting]
+
+    def __post_init__(self) -> None:
+        try:
+            self.X = np.asarray(self.problem.X, dtype=np.float64)
+        except (TypeError, ValueError):
+            raise InputError("This needs X to be dense numbers, without words or dates.") from None
+
+    def points_along(self, x_range: tuple[float, float] | None) -> Floats:
+        return np.linspace(*(x_range or (np.nanmin(self.X), np.nanmax(self.X))), POINTS)
+
+    def predict(self, at: Floats, noise: Any, rounds: int, seed: int, method: str = PREDICT) -> Floats:
+        """[setting, round, point, ...]"""
+        sd = np.asarray(noise, dtype=np.float64)
+        if sd.shape not in ((), self.X.shape[1:]) or not (sd >= 0).all():
+            raise InputError("input_noise is a standard deviation from 0 up, or one for each column.")
+        rng, step = np.random.RandomState(seed), max(BATCH_CELLS // self.X.size, 1)
+        batches = [
+            self._batch([self.X + sd * rng.normal(size=self.X.shape) for _ in range(count)], at, method)
+            for count in np.diff([*range(0, rounds, step), rounds])
+        ]
+        return np.concatenate(batches, axis=1)
+
+    def _batch(self, copies: list[Floats], at: Floats, method: str) -> Floats:
+        """The copies and the points are stacked into one table, so that each refit is a split."""
+        problem, rows = self.problem, len(self.X)
+        X: Any = np.concatenate([*copies, at])
+        if isinstance(problem.X, pd.DataFrame):
+            X = pd.DataFrame(X, columns=problem.X.columns)
+        source = np.arange(len(X)) % rows
+        stacked = Problem(X, take(np.asarray(problem.y), source), problem.task, np.arange(len(X)))
+        stacked = replace(stacked, weights=take(problem.weights, source))
+        points = stacked.rows[-len(at) :]
+        splits = [Split(np.arange(rows) + turn * rows, points, turn) for turn in range(len(copies))]
+        metric = resolve_metrics(None, self.estimator, stacked)
+        grid = Grid(self.estimator, splits, metric, self.settings, False, keep=(method,), label="refits")
+        (cells,) = self.engine.run(stacked, grid, stage="Refitting")
+        record.require_some(cells)
+        turns = [t for t in range(len(copies)) if all((s, t) in cells.predictions for s in range(len(self.settings)))]
+        if not turns:
+            causes = [failure.message for failure in record.record([cells]).failures]
+            raise InputError(f"No refit finished for every setting. {causes[0] if causes else 'Allow more time.'}")
+        return np.array([[cells.predictions[s, t][method] for t in turns] for s in range(len(self.settings))])
+
+    def fan(self, x: Floats, fits: Floats, titles: Sequence[str]) -> Fan:
+        shown = slice(None, None, -(-len(self.X) // MOST_SHOWN_ROWS))
+        feature = column_names(self.problem.X)[0]
+        data = self.X[shown, 0], self.problem.truth[shown]
+        return Fan(feature, x, fits[:, :MOST_SHOWN_FITS], tuple(titles), *data)
+
+
+def fitted_curves(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    param_name: str,
+    param_range: Any,
+    input_noise: float = 0.0,
+    rounds: int = 6,
+    x_range: tuple[float, float] | None = None,
+    sample_weight: Any = None,
+    random_state: Any = 0,
+) -> Fan:
+    """For one feature, the regression's fitted curve at each value of a parameter.
+
+    With `input_noise`, each panel shows `rounds` refits on X plus normal noise of that standard
+    deviation.
+    """
+    checkup, seed = Checkup.start(estimator, X, y, False, False, sample_weight), as_seed(random_state)
+    problem = checkup.problem
+    require_target(problem, 2)
+    if problem.task != "regression" or len(column_names(problem.X)) != 1:
+        raise InputError("Fitted curves can be drawn for a regression on one feature only.")
+    with Engine() as engine:
+        model = resolve_model(engine, estimator, checkup, problem, None, seed)
+        parameter = Parameter.given(model, resolve_parameter(model, param_name), param_range, seed)
+        refits = NoisyRefits(engine, problem, model, parameter.settings)
+        x = refits.points_along(x_range)
+        fits = refits.predict(x[:, None], input_noise, rounds if input_noise else 1, seed)
+        fan: Fan = engine.finish(refits.fan(x, fits, parameter.titles))
+        return fan

@@ -1,0 +1,1 @@
+"""The diagnosis: remedies, the verdict, the final test, and the budget plan."""

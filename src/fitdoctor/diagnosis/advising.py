@@ -1,0 +1,58 @@
+"""Weigh what was tried: the remedies, the verdict and the model to test."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fitdoctor.diagnosis import remedies
+from fitdoctor.diagnosis.bench import Trial
+from fitdoctor.diagnosis.gains import Gains
+from fitdoctor.diagnosis.growth import Growth
+from fitdoctor.diagnosis.result import Remedy
+from fitdoctor.diagnosis.trying import Tried
+from fitdoctor.diagnosis.verdict import Reading, finds_signal, read
+from fitdoctor.problem.estimate import Estimate
+
+
+@dataclass(frozen=True)
+class Advised:
+    reading: Reading
+    error: Estimate
+    baseline: float
+    remedies: tuple[Remedy, ...]
+    chosen: Trial
+    chosen_words: str
+    flexible: Growth | None  # the curve of the best rival family
+
+
+def advise(growth: Growth, tried: Tried, rows: int) -> Advised:
+    bench, gains = growth.bench, Gains(growth, tried.constant, rows)
+    pairs = [(p.trial, remedies.measured(p, gains, tried.final_size)) for p in tried.proposals]
+    pairs = [(trial, remedy) for trial, remedy in pairs if not np.isnan(remedy.gain.value)]
+    same_columns = [trial for trial, remedy in pairs if remedy.estimator is not None]
+    signal = finds_signal(gains, [growth.top, *same_columns, *tried.rivals])
+    if not signal:  # any gain is then a step towards predicting a constant
+        pairs = [(t, replace(r, advice="no") if r.estimator is not None else r) for t, r in pairs]
+    usable = [pair for pair in pairs if pair[1].recommended and pair[1].estimator is not None]
+    chosen, change = max(usable, key=lambda pair: pair[1].gain.value, default=(growth.top, None))
+
+    rival = next((trial for trial, remedy in pairs if remedy.kind == "other_model"), None)
+    curves = {t: Growth.of_improved(growth, t) for t in dict.fromkeys([chosen, rival]) if t and t is not growth.top}
+    for_given = remedies.more_rows(gains, growth)
+    for_given = for_given if signal else replace(for_given, advice="no")
+    has_forecast = change is not None and curves[chosen].curve.forecast is not None
+    for_improved = remedies.more_rows(gains, curves[chosen], change) if has_forecast else None
+    reading = read(gains, pairs, for_given, for_improved, signal=signal)
+
+    found = [*(remedy for _, remedy in pairs), for_given, for_improved, remedies.fewer_rows(gains)]
+    if reading.verdict in ("at_floor", "no_signal"):
+        found.append(remedies.new_measurements(gains.error))
+    return Advised(
+        reading,
+        gains.error,
+        np.nan if tried.constant is None else bench.error(tried.constant).value,
+        remedies.ranked([remedy for remedy in found if remedy is not None]),
+        chosen,
+        "the given model" if change is None else change.words,
+        None if rival is None else curves[rival],
+    )

@@ -1,0 +1,74 @@
+"""Columns that the user has but does not use: each is tried beside the given ones."""
+
+from dataclasses import replace
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import pandas as pd
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import make_pipeline
+
+from fitdoctor.diagnosis.bench import Bench, Trial
+from fitdoctor.diagnosis.search import Patient, Proposal
+from fitdoctor.errors import InputError
+from fitdoctor.models.frames import as_pandas, column_names
+from fitdoctor.models.preparation import cut_preparation, prepare
+from fitdoctor.problem.arrays import count_rows
+from fitdoctor.problem.data import Problem
+
+
+def check_candidates(candidates: Any, problem: Problem, appended: int) -> pd.DataFrame | None:
+    if candidates is None:
+        return None
+    if isinstance(candidates, pd.Series | dict):
+        candidates = pd.DataFrame(candidates)
+    if not nw.dependencies.is_into_dataframe(candidates):
+        raise InputError("candidates must be a frame with a row for each row of X.")
+    frame, X = as_pandas(candidates).rename(columns=str), problem.X
+    if len(frame) != (rows := count_rows(X) - appended):
+        raise InputError(f"candidates has {len(frame):,} rows and X has {rows:,}.")
+    if sparse.issparse(X) or len(getattr(X, "shape", ())) != 2:
+        raise InputError("candidates can only be tried beside a frame or a dense array.")
+    index = X.index if isinstance(X, pd.DataFrame) else frame.index
+    if not frame.index.equals(index) and set(frame.index) == set(index):
+        raise InputError("candidates lists X's rows in another order. Use candidates.loc[X.index].")
+    if used := set(frame.columns) & set(column_names(X)):
+        raise InputError(f"The candidate {min(used)!r} is a column of X already.")
+    return frame.reset_index(drop=True).reindex(range(rows + appended))
+
+
+def try_candidates(patient: Patient, given: Trial, candidates: pd.DataFrame) -> list[Proposal]:
+    """A proposal for each column, and one for all of them. Their models take the widened X."""
+    bench, modelling = patient.bench, cut_preparation(patient.model)[1]
+    if not modelling:
+        raise InputError("candidates need a model whose last step takes the columns, not a wrapper around one.")
+    problem, steps = bench.problem, patient.preparation.steps
+    own = as_pandas(problem.X).reset_index(drop=True).set_axis(column_names(problem.X), axis=1)
+    widened = replace(problem, X=pd.concat([own, candidates], axis=1))
+    names = [[name] for name in candidates.columns]
+    trials = []
+    for added in names + ([list(candidates.columns)] if len(names) > 1 else []):
+        encoding = prepare(candidates[added], classify=problem.task == "classification").steps
+        parts = [("given", _chain(steps), list(own.columns)), ("added", _chain(encoding), added)]
+        model = make_pipeline(ColumnTransformer(parts), *map(clone, modelling))
+        trials.append((added, Trial(f"adding {', '.join(added)}", model, given.size)))
+    wide_bench = Bench(bench.engine, widened, bench.folds, bench.metrics, len(bench.first_repeat))
+    wide_bench.run("Trying the candidates", ([trial for _, trial in trials], bench.every_fold), share=0.3)
+    bench.results += wide_bench.results
+    return [
+        Proposal(
+            "more_features",
+            trial,
+            f"Use the column{'s' * (len(added) > 1)} {', '.join(map(repr, added))}",
+            f"{patient.code(trial.estimator)}\n# Fit it on X with the column{'s' * (len(added) > 1)} added.",
+            takes_same_X=False,
+        )
+        for added, trial in trials
+        if bench.is_sound(trial)
+    ]
+
+
+def _chain(steps: tuple[Any, ...]) -> Any:
+    return make_pipeline(*map(clone, steps)) if steps else "passthrough"

@@ -1,0 +1,111 @@
+"""Remedies that change the columns that the model sees: derived ones, or fewer."""
+
+import numpy as np
+from sklearn.feature_selection import SelectKBest
+from sklearn.preprocessing import PolynomialFeatures
+
+from fitdoctor.curves.parameter import Parameter
+from fitdoctor.curves.validation import ValidationCurve
+from fitdoctor.diagnosis.bench import Trial
+from fitdoctor.diagnosis.search import Order, Patient, Proposal, Search, is_within_noise
+from fitdoctor.diagnosis.tuning import curve_over
+from fitdoctor.models.features import Derivation, DerivedFeatures, association, class_association
+from fitdoctor.models.polynomial import PolynomialRegressor
+from fitdoctor.models.preparation import cut_preparation
+from fitdoctor.problem.arrays import take
+
+SAMPLE_ROWS = 5000
+MOST_NAMED = 3
+
+
+class _Columns(Search):
+    """The given model with a step put in between its preparation and its modelling."""
+
+    def __init__(self, patient: Patient, given: Trial) -> None:
+        super().__init__(patient, given)
+        problem = self.bench.problem
+        self.classify = problem.task == "classification"
+        self.modelling = cut_preparation(patient.model)[1]
+        self.is_possible = bool(self.modelling) and not patient.preparation.is_sparse
+        self.trials: list[Trial] = []
+        if self.is_possible:
+            rows = problem.rows[:: -(-len(problem.rows) // SAMPLE_ROWS)]
+            self.y = take(problem.y, rows)
+            self.X, self.names = patient.preparation.sample(take(problem.X, rows), self.y)
+
+    def _listed(self, names: list[str]) -> str:
+        more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+        return ", ".join(names[:MOST_NAMED]) + more
+
+
+class Deriving(_Columns):
+    def __init__(self, patient: Patient, given: Trial) -> None:
+        super().__init__(patient, given)
+        self.added: dict[Trial, list[str]] = {}
+        for kinds in self._worth_trying() if self.is_possible else ():
+            derived = DerivedFeatures(kinds, self.classify)
+            added = derived.fit(self.X, self.y).describe(self.names)
+            if added and added not in self.added.values():
+                model = patient.preparation.before(derived, *self.modelling)
+                self.added[Trial(f"adding {' and '.join(kinds)}", model, given.size)] = added
+        self.trials = list(self.added)
+
+    def _worth_trying(self) -> list[tuple[Derivation, ...]]:
+        powers = [s for s in self.modelling if isinstance(s, PolynomialFeatures | PolynomialRegressor)]
+        if any(step.degree != 1 for step in powers):
+            return []  # it has the products already, and more columns would multiply them
+        if powers or hasattr(self.modelling[-1], "fit_intercept"):
+            return [("contrasts",), ("splines",), ("interactions",), ("contrasts", "splines", "interactions")]
+        return [("contrasts",), ("interactions",)]
+
+    def orders(self, round_: int) -> list[Order]:
+        return self.screened(self.trials, round_)
+
+    def proposals(self) -> list[Proposal]:
+        ranked = self.bench.ranked(self.trials)
+        return [
+            Proposal(
+                "more_features",
+                trial,
+                f"Add derived columns: {self._listed(self.added[trial])}",
+                self.patient.code(trial.estimator),
+                ranked,
+            )
+            for trial in ranked[:1]
+        ]
+
+
+class Selecting(_Columns):
+    """The columns are ranked inside each fold, and each removal is tried as a whole."""
+
+    def __init__(self, patient: Patient, given: Trial) -> None:
+        super().__init__(patient, given)
+        if not self.is_possible or (width := self.X.shape[1]) < 2:
+            return
+        self.strength = class_association if self.classify else association
+        self.counts = sorted({max(round(width * share), 1) for share in (0.1, 0.25, 0.5, 0.75)} - {width})
+        for count in self.counts:
+            model = patient.preparation.before(SelectKBest(self.strength, k=count), *self.modelling)
+            self.trials.append(Trial(f"keeping {count} columns", model, given.size, train_scores=True))
+
+    def orders(self, round_: int) -> list[Order]:
+        return self.screened(self.trials, round_)
+
+    def proposals(self) -> list[Proposal]:
+        if not (ranked := self.bench.ranked(self.trials)):
+            return []
+        close = [t for t in ranked if t is ranked[0] or is_within_noise(self.bench, t, ranked[0])]
+        trial = min(close, key=self.trials.index)
+        count = self.counts[self.trials.index(trial)]
+        strongest = np.argsort(-self.strength(self.X, self.y), kind="stable")[:count]
+        listed = self._listed([self.names[at] for at in strongest])
+        words = f"Keep the strongest {count} of {len(self.names)} columns: {listed}"
+        return [Proposal("fewer_features", trial, words, self.patient.code(trial.estimator), ranked)]
+
+    def curve(self, floor: float | None) -> ValidationCurve | None:
+        """On the folds that every count has run on."""
+        if not self.trials:
+            return None
+        counts = (*self.counts, len(self.names))
+        parameter, trials = Parameter("columns", counts, counts), [*self.trials, self.given]
+        return curve_over(self.bench, parameter, trials, self.given, floor, self.bench.first_folds)

@@ -1,0 +1,1 @@
+"""More rows, or more measurements per row?"""

@@ -1,0 +1,98 @@
+"""Proposals and forecasts as ranked remedies."""
+
+from collections.abc import Sequence
+
+from fitdoctor.diagnosis.gains import Gains
+from fitdoctor.diagnosis.growth import Growth
+from fitdoctor.diagnosis.result import MATERIAL, Advice, Remedy
+from fitdoctor.diagnosis.search import Proposal
+from fitdoctor.problem.estimate import Estimate
+
+MORE_ROWS = 4  # times the rows
+WORTH_A_CHANGE = 0.01  # of the error
+MANY_ROWS = 50_000  # from here on, training on fewer is worth the trouble
+SLOW_SECONDS = 1.0
+
+
+def advice_for(gain: Estimate, error: float, least: float) -> Advice:
+    """A change is recommended only if even the low end of its interval is a gain."""
+    if gain.low > 0 and gain.value >= least * abs(error):
+        return "do"
+    promising = gain.value >= least * abs(error) / 2 and gain.high >= MATERIAL * abs(error)
+    return "maybe" if promising and gain.value > 0 else "no"
+
+
+def measured(proposal: Proposal, gains: Gains, final_size: int) -> Remedy:
+    trial = proposal.trial
+    gain = gains.of(trial, proposal.among)
+    advice, words = advice_for(gain, gains.error.value, WORTH_A_CHANGE), proposal.words
+    if trial.size < final_size or len(trial.cells) < min(2, len(gains.bench.folds)):
+        advice = "maybe" if advice == "do" else advice
+    if trial.size < gains.bench.folds.largest:
+        words += f" (tried on {trial.size:,} rows)"
+    estimator = trial.estimator if proposal.takes_same_X else None
+    return Remedy(proposal.kind, gain, advice, "measured", words, proposal.code, estimator=estimator)
+
+
+def more_rows(gains: Gains, growth: Growth, improved: Remedy | None = None) -> Remedy:
+    """For the given model, or for the improved one on top of its own gain."""
+    problem, rows = gains.bench.problem, MORE_ROWS * gains.rows
+    level = gains.error.value - (0 if improved is None else improved.gain.value)
+    gain = gains.of_rows(growth, level, MORE_ROWS)
+    words = f"Collect {MORE_ROWS} times the rows ({rows:,})"
+    if problem.groups is not None:
+        words = f"Collect {MORE_ROWS} times the groups ({rows:,} rows)"
+    elif problem.time is not None:
+        words = f"Collect {MORE_ROWS} times the history ({rows:,} rows)"
+    advice = advice_for(gain, level, MATERIAL) if growth.curve.forecast else "maybe"
+    if improved is None:
+        return Remedy("more_rows", gain, advice, "forecast", f"{words} for this model", rows=rows)
+    words += " for the improved model"
+    return Remedy("more_rows", gain, advice, "forecast", words, improved.code, rows, estimator=improved.estimator)
+
+
+def fewer_rows(gains: Gains) -> Remedy | None:
+    """The smallest sample from which on no size loses anything material; else what halving costs."""
+    growth, error = gains.growth, gains.error.value
+    top = gains.given(growth.top.size)
+
+    def loss(size: int) -> Estimate:
+        return (top - gains.given(size)).estimate(shift=error - top.value)
+
+    enough = None
+    for trial in reversed(growth.trials):
+        gain = loss(trial.size)
+        if not (-gain.value < MATERIAL * abs(error) / 2 and -gain.low < MATERIAL * abs(error)):
+            break
+        enough = trial
+    if enough is None:
+        half = growth.at_most(gains.rows / 2)
+        if half is None or not gains.given(half.size).known.any():
+            return None
+        return Remedy("fewer_rows", loss(half.size), "no", "measured", f"Train on only {half.size:,} rows", rows=half.size)
+    share = enough.size / gains.rows
+    full_seconds = growth.top.seconds * gains.rows / growth.top.size
+    return Remedy(
+        "fewer_rows",
+        loss(enough.size),
+        "do" if gains.rows >= MANY_ROWS and share <= 0.5 else "note",
+        "measured",
+        f"Train on {enough.size:,} rows: about as good, with {1 - share:.0%} less to fit",
+        rows=enough.size,
+        seconds_saved=full_seconds - enough.seconds if growth.top.seconds > SLOW_SECONDS else None,
+    )
+
+
+def new_measurements(error: Estimate) -> Remedy:
+    """Nothing here can measure this gain: it is anything up to the whole error."""
+    words = "Measure something new: these columns hold no more that any model here could use"
+    return Remedy("more_features", Estimate(0.0, 0.0, abs(error.value)), "note", "inferred", words)
+
+
+def ranked(remedies: Sequence[Remedy]) -> tuple[Remedy, ...]:
+    """The recommended ones first, each group by its gain."""
+
+    def place(remedy: Remedy) -> tuple[bool, bool, float]:
+        return not remedy.recommended, remedy.basis != "inferred", -remedy.gain.value
+
+    return tuple(sorted(remedies, key=place))

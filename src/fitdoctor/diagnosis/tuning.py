@@ -1,0 +1,167 @@
+"""Remedies that turn one knob: simpler or more complex, more or less regularisation."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from fitdoctor.curves.parameter import Parameter
+from fitdoctor.curves.validation import ValidationCurve
+from fitdoctor.diagnosis.bench import Bench, Trial
+from fitdoctor.diagnosis.result import Kind
+from fitdoctor.diagnosis.search import Order, Patient, Proposal, Search, is_within_noise
+from fitdoctor.engine.grid import Grid
+from fitdoctor.engine.recipes import choose_recipe
+from fitdoctor.models.code import NotWritable, code_for_setting, describe_model
+from fitdoctor.models.knobs import find_knobs, magnitude, with_penalty
+from fitdoctor.models.preparation import input_width
+from fitdoctor.problem.metrics import fit_scale
+
+KINDS: dict[tuple[str, bool], Kind] = {
+    ("complexity", False): "simpler",
+    ("complexity", True): "more_complex",
+    ("regularization", False): "more_regularization",
+    ("regularization", True): "less_regularization",
+}
+NEARLY_FREE = ("least squares", "polynomial", "neighbours")  # a further value costs no further fit
+
+
+class Turning(Search):
+    """One knob: a few values first, then the neighbours of the best, which also extends the range."""
+
+    def __init__(
+        self,
+        patient: Patient,
+        given: Trial,
+        base: Any,
+        parameter: Parameter,
+        current: Any,
+        kind: str,
+        *,
+        shown: bool,
+        whole: bool = False,
+    ) -> None:
+        super().__init__(patient, given)
+        self.base, self.parameter, self.current, self.kind, self.shown = base, parameter, current, kind, shown
+        self.short = parameter.name.rpartition("__")[2]
+        self.trials = [
+            Trial(f"trying {self.short}", base, given.size, setting, train_scores=shown)
+            for setting in parameter.settings
+        ]
+        self.place = next((at for at, value in enumerate(parameter.values) if _same(value, current)), None)
+        if self.place is not None:
+            self.trials[self.place] = given
+        grid = Grid(base, (), self.bench.metrics, parameter.settings)
+        self.whole = whole or choose_recipe(grid, self.bench.problem).sweep.name in NEARLY_FREE
+
+    def orders(self, round_: int) -> list[Order]:
+        bench, others = self.bench, [trial for trial in self.trials if trial is not self.given]
+        if self.whole or self.place is None:
+            return [(others, bench.first_repeat)] if round_ == 0 else []
+        if round_ == 0:
+            # Simpler settings are the cheap ones, so that side is spanned at once.
+            simpler = np.linspace(0, self.place, 6 if self.shown else 4)[int(not self.shown) : -1]
+            places = {*simpler.astype(int), self.place + 1, self.place + 2} - {self.place}
+            first = [self.trials[at] for at in sorted(places) if at < len(self.trials)]
+            return [(first, bench.first_repeat if self.shown else bench.first_folds)]
+        if round_ == 1 and not self.shown:
+            return self.screened(others, round_, most=1)
+        best = next(iter(bench.ranked(others)), self.given)
+        if not (bench.error(self.given) - bench.error(best)).value > 0:
+            return []
+        at = self.trials.index(best)
+        return [(self.trials[max(at - 1, 0) : at + 2], bench.first_repeat)]
+
+    def proposals(self) -> list[Proposal]:
+        bench, found = self.bench, []
+        flexibility = dict(zip(self.trials, self._flexibility(), strict=True))
+        own = flexibility.get(self.given, self._flexibility_of_given())
+        for richer in (False, True):
+            side = [t for t in self.trials if t is not self.given and (flexibility[t] > own) == richer]
+            if not (ranked := bench.ranked(side)):
+                continue
+            # Only a setting that improves on the given one is worth simplifying further.
+            close = [t for t in ranked if t is ranked[0] or (is_within_noise(bench, t, ranked[0]) and self._gains(t))]
+            trial = min(close, key=flexibility.__getitem__)
+            (value,) = trial.setting.values()
+            words = f"Set {self.short} to {_text(value)} (now {_text(self.current)})"
+            if self.base is not self.patient.model:
+                words = f"Use Ridge with alpha {_text(value)}"
+            found.append(Proposal(KINDS[self.kind, richer], trial, words, self._code(trial), ranked))
+        return found
+
+    def _gains(self, trial: Trial) -> bool:
+        return (self.bench.error(self.given) - self.bench.error(trial)).estimate().low > 0
+
+    def _flexibility(self) -> Sequence[float]:
+        """Where the direction is unknown, the more flexible model is the one that fits its rows better."""
+        return self.parameter.flexibility or [self._training_score(trial) for trial in self.trials]
+
+    def _flexibility_of_given(self) -> float:
+        known = Parameter.given(self.base, self.parameter.name, [self.current], 0).flexibility
+        return known[0] if known and self.parameter.flexibility else self._training_score(self.given)
+
+    def _training_score(self, trial: Trial) -> float:
+        scores = self.bench.scores(trial, "train")[self.bench.first_repeat]
+        return float(np.nanmean(scores)) if np.isfinite(scores).any() else -np.inf
+
+    def _code(self, trial: Trial) -> str:
+        if not self.patient.is_ours and self.base is self.patient.model:
+            with suppress(NotWritable):
+                return code_for_setting(dict(trial.setting))
+        return self.patient.code(trial.estimator)
+
+    def curve(self, floor: float | None) -> ValidationCurve | None:
+        places = [at for at, trial in enumerate(self.trials) if trial.cells]
+        parameter, known = self.parameter, self.parameter.flexibility
+        if known:
+            places = sorted(places, key=lambda at: magnitude(parameter.values[at]))
+        values = tuple(parameter.values[at] for at in places)
+        tried = Parameter(parameter.name, values, known and tuple(known[at] for at in places))
+        return curve_over(self.bench, tried, [self.trials[at] for at in places], self.given, floor, self.bench.first_repeat)
+
+
+def curve_over(
+    bench: Bench, parameter: Parameter, trials: list[Trial], given: Trial, floor: float | None, folds: Sequence[int]
+) -> ValidationCurve | None:
+    train, validation = (
+        np.array([bench.scores(trial, side)[folds] for trial in trials])
+        for side in ("train", "validation")
+    )
+    if len(trials) < 2 or not np.isfinite(validation).any():
+        return None
+    return ValidationCurve(
+        train_scores=train,
+        validation_scores=validation,
+        scale=fit_scale(bench.scale, validation),
+        floor=floor,
+        model=describe_model(given.base),
+        current=trials.index(given) if given in trials else None,
+        **parameter.as_fields(),
+    )
+
+
+def turnings(patient: Patient, given: Trial, named: Parameter | None) -> list[Turning]:
+    """A search for each knob. The first is the one that the validation curve shows."""
+    model, base = patient.model, with_penalty(patient.model)
+    knobs = find_knobs(base, given.size, input_width(model, patient.bench.problem.X))
+    searches = []
+    if named is not None:
+        kind = next((knob.kind for knob in knobs if knob.name == named.name), "complexity")
+        current = model.get_params().get(named.name)
+        searches.append(Turning(patient, given, model, named, current, kind, shown=True, whole=True))
+    for knob in knobs:
+        if len(knob.values) > 1 and (named is None or knob.name != named.name):
+            parameter = Parameter(knob.name, knob.values, tuple(map(knob.flexibility, knob.values)))
+            owner = base if knob.name not in model.get_params() and base is not model else model
+            searches.append(Turning(patient, given, owner, parameter, knob.current, knob.kind, shown=not searches))
+    return searches
+
+
+def _same(first: Any, second: Any) -> bool:
+    return bool(np.array_equal(np.asarray(first, dtype=object), np.asarray(second, dtype=object)))
+
+
+def _text(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else repr(value)
