@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fitdoctor.errors import InputError
 from fitdoctor.tables.dates import Dates, looks_like_date, parse_dates, plain_dates
-from fitdoctor.tables.gaps import GAPS_AMONG_VALUES
+from fitdoctor.tables.gaps import GAPS_AMONG_VALUES, SPACES
 from fitdoctor.tables.grid import Mask, Positions, sample, to_mask, to_numpy
 from fitdoctor.tables.notes import Note, about, quote, some
 from fitdoctor.tables.numbers import (
@@ -27,7 +27,6 @@ Kind = Literal["number", "category", "date"]
 
 MOST_STRAYS = 0.05  # the share of a column's cells that can be slips rather than labels
 FEW_VALUES = 10  # this many numbers beside a recurring word may be labels too: 2, 3, 4, "more"
-_SPACES = " \t\r\n\u00a0\u202f\u2009\u200b\u3000\ufeff\x1a"
 
 
 @dataclass(frozen=True)
@@ -56,6 +55,7 @@ def survey(
     declared_labels = pa.types.is_dictionary(cells.type) and kind is None
     if kind is None and _is_stamp(name, cells):
         kind = "date"
+        notes.append(about("digit_dates", name, "digits read as dates; --number overrides."))
     if ready := _ready(cells, kind, missing):
         return ready
     texts, codes = _distinct(cells, missing)
@@ -114,11 +114,13 @@ def _ready(cells: pa.ChunkedArray, kind: Kind | None, missing: set[str]) -> Read
 
 
 def _is_stamp(name: str, cells: pa.ChunkedArray) -> bool:
-    """20200131 is a date only where the column's name says so."""
-    if not re.search(r"(?i:(^|[^a-z])(date|datum|fecha|day))|Date", name):
+    """20200131, or a spreadsheet's day 43861, is a date only where the column's name says so."""
+    if not re.search(r"(?i:(?<![a-z])(date|datum|fecha)(?![a-z]))|[a-z]Date", name):
         return False
     texts = [str(cell) for cell in sample(cells).to_pylist() if cell]
-    stamps = sum(bool(re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d", text)) for text in texts)
+    stamps = sum(
+        bool(re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d|[34]\d{4}(\.\d+)?", text)) for text in texts
+    )
     return stamps > 0.9 * len(texts)
 
 
@@ -134,7 +136,7 @@ def _distinct(cells: pa.ChunkedArray, missing: set[str]) -> tuple[pa.Array, Posi
             pa.string(),
         )
         texts = pc.replace_substring_regex(texts, r"\.0$", "")
-    texts = pc.utf8_trim(texts.cast(pa.string()).fill_null(""), _SPACES)
+    texts = pc.utf8_trim(texts.cast(pa.string()).fill_null(""), SPACES)
     if missing:
         # -999 is also written -999.0, in a column that has fractions.
         bare = pc.replace_substring_regex(pc.utf8_lower(texts), r"(\d)[.,]0{1,2}$", r"\1")
@@ -170,5 +172,5 @@ def _are_slips(counts: Positions, readable: Mask, strays: Mask) -> bool:
     """Whether the words among a column's values are better read as gaps than as labels."""
     values, words = counts[readable].sum(), counts[strays].sum()
     if words <= max(1, MOST_STRAYS * (values + words)):
-        return bool(values > words)
+        return bool(values >= words)
     return bool(readable.sum() > FEW_VALUES and strays.sum() <= 3)

@@ -77,14 +77,14 @@ class Conventions:
         if self.options.date_order:
             return Choice(self.options.date_order)
         if len(self.orders) == 1:
-            return Choice(*self.orders)
+            return Choice(min(self.orders))
         readings = {order: dates.under(order)[dates.readable] for order in ("dmy", "mdy")}
         for order, moments in readings.items():
             # The first of every month for over a year, not twelve days of each January.
             if len(moments) > 12 and (moments == moments.astype("datetime64[M]")).all():
                 return Choice(order)
         ranks = [np.argsort(moments, kind="stable") for moments in readings.values()]
-        return Choice("dmy", guessed=True, harmless=not own and np.array_equal(*ranks))
+        return Choice("dmy", guessed=True, harmless=not own and np.array_equal(ranks[0], ranks[1]))
 
 
 def _written_marks(numbers: Numbers) -> set[str]:

@@ -12,7 +12,7 @@ from fitdoctor.tables.conventions import Conventions
 from fitdoctor.tables.dates import Dates
 from fitdoctor.tables.grid import Grid, Mask
 from fitdoctor.tables.notes import Note, about, count, quote, some
-from fitdoctor.tables.numbers import EXACT, UNIT, Numbers
+from fitdoctor.tables.numbers import EXACT, UNIT, Floats, Numbers
 from fitdoctor.tables.words import tidy_labels
 
 
@@ -62,8 +62,6 @@ class Converter:
             self.notes.append(about("ambiguous_number", name, remark, serious=True))
         if not numbers.texts.equals(column.texts):
             self._tell_units(name, column, numbers)
-        if (np.abs(values) < EXACT).all() and numbers.whole_under(choice.value):
-            return pd.Series(values.astype(np.int64)[column.codes])
         return pd.Series(values[column.codes])
 
     def _dates(self, name: str, column: Written, dates: Dates, role: Role) -> pd.Series:
@@ -101,10 +99,8 @@ class Converter:
         found = pc.extract_regex(column.texts.filter(numbers.readable), f"(?P<unit>{UNIT})")
         units = sorted(found.drop_null().field("unit").unique().to_pylist())
         if len(units) > 1 or (units == ["%"] and found.null_count):
-            remark = (
-                f"its values do not share one unit ({some(units)}{' or none' * bool(found.null_count)}"
-                "). The signs were dropped and nothing was converted."
-            )
+            shown = some(units) + (" or none" if found.null_count else "")
+            remark = f"its values do not share one unit ({shown}), and were not converted."
             self.notes.append(about("mixed_units", name, remark, serious=True))
         elif units:
             self.notes.append(about("unit", name, f"read as numbers without the {units[0]} sign."))
@@ -113,3 +109,14 @@ class Converter:
         place = texts.argmax()
         first_row = np.flatnonzero(column.codes == place)[:1]
         return f"{quote(column.texts[place].as_py())} ({self.grid.where(first_row)})"
+
+
+def with_integers(frame: pd.DataFrame) -> pd.DataFrame:
+    """Whole numbers as int64, so that the type does not hang on 12 being saved as 12.0."""
+
+    def whole(values: Floats) -> bool:
+        return bool(((values == values.round()) & (np.abs(values) < EXACT)).all())
+
+    floats = {name: column.to_numpy() for name, column in frame.items() if column.dtype == float}
+    names = [name for name, values in floats.items() if whole(values[:100]) and whole(values)]
+    return frame.astype(dict.fromkeys(names, "int64")) if names else frame

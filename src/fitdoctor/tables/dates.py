@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -91,7 +92,7 @@ def looks_like_date(text: str) -> bool:
     return parts is not None and any(_day(parts["day"], order) for order in OTHER_ORDER)
 
 
-def _each(texts: pa.Array, read: Callable[[str], object], dtype: str) -> NDArray[np.generic]:
+def _each(texts: pa.Array, read: Callable[[str], object], dtype: str) -> NDArray[Any]:
     distinct = texts.dictionary_encode()
     values = np.array([read(text) for text in distinct.dictionary.to_pylist()], dtype)
     return np.take(values, to_numpy(distinct.indices))

@@ -1,13 +1,9 @@
 """CSV and its relatives, split into a grid of text."""
 
 import csv
-import io
 import re
-from collections import Counter
-from dataclasses import dataclass
+from contextlib import suppress
 
-import chardet
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,162 +11,70 @@ import pyarrow.csv
 
 from fitdoctor.errors import InputError
 from fitdoctor.tables import limits
+from fitdoctor.tables.dialect import Dialect, first_lines, sniff, table_width, without_padding
+from fitdoctor.tables.encoding import as_utf8
 from fitdoctor.tables.grid import Grid, Positions, places, text_table, to_numpy
 from fitdoctor.tables.notes import Note, count
 from fitdoctor.tables.options import ReadOptions
 
-# A table has too few words to tell one Latin code page from another: given them all, chardet
-# takes a small cp1252 file for Central European or Mac Icelandic.
-ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp932", "cp949", "gb18030"),
-)
-SEPARATORS = ",;\t|"
 MOST_BROKEN = 0.1  # with more overlong rows than this, the split itself is wrong
 
 
-@dataclass(frozen=True)
-class Dialect:
-    separator: str
-    quote: str = '"'
-    escape: str | None = None
-
-    def split(self, text: str) -> list[list[str]]:
-        lines = io.StringIO(text, newline="")
-        options = {"delimiter": self.separator, "quotechar": self.quote, "escapechar": self.escape}
-        return list(csv.reader(lines, **options))  # type: ignore[arg-type]
-
-
 def read_delimited(data: bytes, options: ReadOptions, notes: list[Note]) -> Grid:
-    data = _as_utf8(data, options.encoding, notes)
-    if not re.search(rb"\S", data):
-        raise InputError("The file is empty.")
+    data = as_utf8(data, options.encoding, notes)
     if re.match(rb"\s*(<[!?a-zA-Z][^,;\t]*>|\[\s*\{|\{\s*\")", data[:200]):
         raise InputError("The file holds HTML, XML or JSON. Save the table as CSV or Parquet.")
-    dialect = _sniff(_head(data, options.header), options.separator)
-    data = _without_padding(data, dialect)
+    dialect = sniff(first_lines(data, options.header), options.separator)
+    data = without_padding(data, dialect)
     try:
-        rows = dialect.split("".join(_head(data, options.header)))
-        widths = Counter(len(row) for row in rows if any(row))
-        width = _table_width(widths)
-        limits.check_shape(data.count(b"\n") if len(data) * width > limits.MAX_CELLS else 0, width)
-        return _split(data, dialect, width, notes)
+        width = table_width(dialect.split("".join(first_lines(data, options.header))))
+        breaks = _count_breaks(data)
+        limits.check_shape(breaks, width)
+        return _split(data, dialect, width, breaks, notes)
     except (pa.ArrowInvalid, csv.Error) as error:
         raise InputError(
             f"The file cannot be split into cells; look for a quote that never closes ({error})."
         ) from None
 
 
-def _as_utf8(data: bytes, encoding: str | None, notes: list[Note]) -> bytes:
-    found = encoding or chardet.detect(
-        data, max_bytes=len(data) or 1, include_encodings=ENCODINGS, compat_names=False
-    ).get("encoding")
-    if found is None:
-        raise InputError(
-            "The file is not CSV, Parquet or a workbook. If it is text, name its --encoding."
-        )
-    if found == "ascii" and not encoding:
-        return data
-    if not encoding and not found.startswith("utf"):
-        notes.append(Note("encoding", (), f"Text read as {found}; --encoding overrides."))
-    try:
-        return data.decode(found).lstrip("\ufeff").encode()
-    except (UnicodeError, LookupError) as error:
-        raise InputError(f"The file is not {found} text; name its --encoding ({error}).") from None
+def _count_breaks(data: bytes) -> int:
+    """The line breaks before the last byte; numpy counts them faster than bytes.count."""
+    blocks = np.array_split(np.frombuffer(data, np.uint8)[:-1], len(data) // 2**18 + 1)
+    return sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
 
 
-def _head(data: bytes, header: int | None) -> list[str]:
-    """The first lines, from the header on if its place is given."""
-    lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")
-    head: list[str] = []
-    size = 0
-    for number, line in enumerate(lines, 1):
-        if number >= (header or 0) and line.strip() and not (line[0] == "#" and number < 100):
-            head.append(line)
-            size += len(line)
-        if len(head) >= 200 or (size > 100_000 and len(head) >= 5):
-            break
-    return head
-
-
-def _sniff(head: list[str], separator: str | None) -> Dialect:
-    # clevercsv is slow, and the start of each line shows the dialect as well as all of it.
-    text = "".join(line if len(line) < 500 else line[:500] + "\n" for line in head[:60])
-    presence = {mark: sum(mark in line for line in head) for mark in SEPARATORS + " "}
-    most = max(presence[mark] for mark in SEPARATORS)
-    if separator:
-        marks = [separator]
-    elif most > len(head) / 10:
-        marks = [mark for mark in SEPARATORS if presence[mark] >= 0.8 * most]
-        # Decimal commas make a comma look as regular as the mark that is on every line.
-        if (
-            len(marks) > 1
-            and "," in marks
-            and presence[","] <= max(map(presence.__getitem__, marks[1:]))
-        ):
-            marks = marks if '"' in text else marks[1:]
-    else:
-        marks = [" " if sum(len(line.split()) > 1 for line in head) > 0.9 * len(head) else ","]
-    found = clevercsv.Detector().detect(text, delimiters=marks) if text else None
-    if found is None or found.delimiter not in marks:
-        return Dialect(marks[0])
-    single = found.quotechar == "'" and text.count("'") >= len(head)
-    escaped = found.escapechar == "\\" and '\\"' in text
-    return Dialect(found.delimiter, "'" if single else '"', "\\" if escaped else None)
-
-
-def _without_padding(data: bytes, dialect: Dialect) -> bytes:
-    """Drop the spaces that line columns up, or that hide an opening quote from the parser."""
-    mark = dialect.separator.encode()
-    if mark == b" ":
-        padding = rb"(?m)^[ \t]+|[ \t]+(?=[ \r\n]|\Z)"
-    elif re.search(re.escape(mark) + rb' +"[^"]', data[:100_000]):
-        padding = rb"(?<=" + re.escape(mark) + rb') +(?=")'
-    else:
-        return data
-    return re.sub(rb'(?m)("[^"]*")|' + padding.removeprefix(b"(?m)"), rb"\1", data)
-
-
-def _table_width(widths: Counter[int]) -> int:
-    """The usual number of cells in a row; a lone cell is a title unless there is nothing else."""
-    several = [width for width in widths if width > 1]
-    if sum(widths[width] for width in several) <= widths[1] / 10:
-        return 1
-    usual = max(several, key=lambda width: (widths[width], width))
-    # Some writers leave off a row's empty last cells. The header, which comes first, is whole.
-    return max(usual, several[0])
-
-
-def _split(data: bytes, dialect: Dialect, width: int, notes: list[Note]) -> Grid:
+def _parse(data: bytes, dialect: Dialect, width: int) -> tuple[pa.Table, dict[int, str]]:
+    """The rows of the given width, and the text of the others by their position."""
+    names = [str(place) for place in range(width)]
+    reading = pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**20, 500 * width))
+    parsing = pyarrow.csv.ParseOptions(
+        delimiter=dialect.separator,
+        quote_char=dialect.quote,
+        escape_char=dialect.escape or False,
+        newlines_in_values=dialect.quote.encode() in data,
+        ignore_empty_lines=False,
+    )
+    as_text = pyarrow.csv.ConvertOptions(
+        column_types=dict.fromkeys(names, pa.string()),
+        null_values=[""],
+        strings_can_be_null=True,
+        check_utf8=False,
+    )
+    with suppress(pa.ArrowInvalid):
+        return pyarrow.csv.read_csv(pa.BufferReader(data), reading, parsing, as_text), {}
     ragged: dict[int, str] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
         ragged[row.number - 1] = row.text
         return "skip"
 
-    names = [str(place) for place in range(width)]
-    quoted = dialect.quote.encode() in data
-    cells = pyarrow.csv.read_csv(
-        pa.BufferReader(data),
-        # Arrow numbers the ragged rows only when it reads in one thread.
-        pyarrow.csv.ReadOptions(
-            column_names=names, use_threads=False, block_size=max(2**22, 2000 * width)
-        ),
-        pyarrow.csv.ParseOptions(
-            delimiter=dialect.separator,
-            quote_char=dialect.quote,
-            escape_char=dialect.escape or False,
-            newlines_in_values=quoted,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()),
-            null_values=[""],
-            strings_can_be_null=True,
-            check_utf8=False,
-        ),
-    )
+    reading.use_threads = False  # or Arrow cannot number the rows
+    parsing.invalid_row_handler = set_aside
+    return pyarrow.csv.read_csv(pa.BufferReader(data), reading, parsing, as_text), ragged
+
+
+def _split(data: bytes, dialect: Dialect, width: int, breaks: int, notes: list[Note]) -> Grid:
+    cells, ragged = _parse(data, dialect, width)
     rows = {place: dialect.split(text)[0] for place, text in ragged.items()}
     if rows:
         is_ragged = np.zeros(len(cells) + len(rows), bool)
@@ -178,7 +82,7 @@ def _split(data: bytes, dialect: Dialect, width: int, notes: list[Note]) -> Grid
         order = np.where(is_ragged, len(cells) + is_ragged.cumsum(), (~is_ragged).cumsum()) - 1
         cells = pa.concat_tables([cells, text_table(list(rows.values()), width)]).take(order)
     lines = np.arange(1, len(cells) + 1)
-    if quoted and data.count(b"\n", 0, -1) >= len(cells):
+    if breaks >= len(cells):
         lines = _lines_with_breaks(cells, data, dialect)
     return _mend(Grid(cells, lines, dialect.separator), rows, notes)
 
@@ -205,6 +109,8 @@ def _lines_with_breaks(cells: pa.Table, data: bytes, dialect: Dialect) -> Positi
 
 def _mend(grid: Grid, ragged: dict[int, list[str]], notes: list[Note]) -> Grid:
     """Leave out rows with cells to spare, and tell of those that were padded."""
+    if not ragged:
+        return grid
     width = grid.cells.num_columns
     whole = np.array(grid.cells[0].is_valid()) | np.array(grid.cells[-1].is_valid())
     whole[list(ragged)] = False
@@ -217,12 +123,15 @@ def _mend(grid: Grid, ragged: dict[int, list[str]], notes: list[Note]) -> Grid:
             f"Many rows have more than {count(width, 'cell')} ({grid.where(long)}). Put quotes "
             f"around cells that hold {grid.separator!r}, or name the --separator or --header."
         )
-    if long.any():
+    if long[:start].any():
+        above = grid.where(np.flatnonzero(long[:start]))
+        notes.append(Note("title", (), f"Skipped the title ({above}); --header overrides."))
+    if (broken := start + np.flatnonzero(long[start:])).size:
         message = (
-            f"Left out {count(long.sum(), 'row')} with more than {count(width, 'cell')} "
-            f"({grid.where(long)}). Put quotes around cells that hold {grid.separator!r}."
+            f"Left out {count(len(broken), 'row')} with more than {count(width, 'cell')} "
+            f"({grid.where(broken)}). Put quotes around cells that hold {grid.separator!r}."
         )
-        notes.append(Note("broken_rows", (), message, serious=bool(long[start:].any())))
+        notes.append(Note("broken_rows", (), message, serious=True))
     if short:
         message = (
             f"{count(len(short), 'row')} had fewer than {width} cells "

@@ -1,5 +1,6 @@
 """The words that people write for "no value"."""
 
+SPACES = " \t\r\n\0\x1a\u00a0\u202f\u2009\u200b\u3000\ufeff"
 # Gaps in any column. The spelling is exact, since "Na" is sodium and "Nan" a name.
 GAPS = frozenset(
     {"", "?", "NA", "N/A", "n/a", "N/a", "n.a.", "N.A.", "NaN", "nan", "NAN", "NaT", "<NA>"}

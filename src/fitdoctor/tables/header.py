@@ -47,16 +47,18 @@ def take_header(grid: Grid, line: int | None, notes: list[Note]) -> tuple[Grid, 
     if top:
         above = grid.where(first + np.array(filled[:top]))
         notes.append(Note("title", (), f"Skipped the title ({above}); --header overrides."))
-    if line is None:
-        _tell_doubts(grid.where(np.array([start])), rows[top], named, values, notes)
     written = rows[top] if named else [""] * len(rows[top])
-    body = grid.after(start + named)
-    if named and _has_row_labels(written, rows[top + 1 :], grid.separator):
+    below = rows[top + 1 :]
+    if named and _has_row_labels(written, below, grid.separator):
         written = ["", *written[:-1]]
-    if named and len(values) > 1 and len(rows) > top + 3 and _names_all(rows[top + 1], values):
+    if line is None:
+        _tell_doubts(grid, start, written, values, notes)
+    body = grid.after(start + named)
+    if named and len(below) > 2 and _is_units(below[0], values):
         start = first + filled[top + 1]
         message = f"Skipped a second row of names or units ({grid.where(np.array([start]))})."
-        notes.append(Note("units_row", (), message))
+        could_be_header = all(below[0]) and len(set(below[0])) == len(written)
+        notes.append(Note("units_row", (), message, could_be_header and below[0] != written))
         body = grid.after(start + 1)
     used = [
         place
@@ -98,6 +100,14 @@ def _names_all(row: Row, values: list[int]) -> bool:
     return 2 * len(cells) > len(values) and not any(map(is_value, cells))
 
 
+def _is_units(row: Row, values: list[int]) -> bool:
+    words = [place for place, cell in enumerate(row) if not is_gap(cell)]
+    among_values = set(words) & set(values)
+    return not any(map(is_value, row)) and (
+        len(among_values) > 1 or 0 < len(among_values) == len(words)
+    )
+
+
 def _is_header(row: Row, below: list[Row], values: list[int]) -> bool:
     if not below or any(not is_gap(row[place]) and not is_value(row[place]) for place in values):
         return True
@@ -136,8 +146,9 @@ def _has_row_labels(names: Row, below: list[Row], separator: str | None) -> bool
     )
 
 
-def _tell_doubts(where: str, row: Row, named: bool, values: list[int], notes: list[Note]) -> None:
-    if not named:
+def _tell_doubts(grid: Grid, start: int, row: Row, values: list[int], notes: list[Note]) -> None:
+    where = grid.where(np.array([start]))
+    if not any(row):
         message = (
             f"No header found: {where} looks like data, so the columns are named column_1, "
             "column_2 and so on. Say so with --header 0, or give the header's line."
@@ -146,9 +157,9 @@ def _tell_doubts(where: str, row: Row, named: bool, values: list[int], notes: li
     elif values and all(is_value(row[place]) or not row[place] for place in values):
         message = f"Took the numbers in {where} for column names; --header 0 reads them as data."
         notes.append(Note("numeric_header", (), message, serious=True))
-    elif not row[-1] and any(row) and len(row) - 1 in values:
-        message = (
-            f"The rows have more cells than {where} has names. If numbers with decimal commas "
-            "were split in two, save the file with quotes or semicolons."
+    elif grid.separator == "," and not row[-1] and len(row) - 1 in values:
+        raise InputError(
+            f"The rows have more cells than {where} has names. If numbers with commas were split "
+            "in two, save the file with quotes or semicolons; if not, confirm with "
+            f"--header {grid.lines[start]}."
         )
-        notes.append(Note("unnamed_column", (), message, serious=True))

@@ -1,6 +1,7 @@
 """Numbers as people write them, under either decimal mark."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,6 @@ EXACT = 2**53  # floats hold every whole number below this
 TWO_WAYS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1.234: about one, or over a thousand
 UNIT = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪%]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|PLN|kr\.?|zł)"
 _DRESS = (
-    ("[\u00a0\u202f\u2009]", " "),
     ("[\u2212\u2013]", "-"),
     (r"^'|^=\"|\"$", ""),  # a spreadsheet's marks for "keep as text"
     (rf"^([-+(]?) ?{UNIT} ?", r"\1"),
@@ -69,13 +69,10 @@ class Numbers:
     def matches(self, pattern: str) -> Mask:
         return to_mask(pc.match_substring_regex(self.texts, pattern)) & self.readable
 
-    def whole_under(self, mark: str) -> bool:
-        fractions = f"[{mark}eE]" if self.marks <= {mark} else "[.,eE]"
-        return not self.matches(fractions).any()
-
 
 def parse_numbers(texts: pa.Array) -> Numbers:
-    if pc.any(pc.match_substring_regex(texts, r"[^\d.,]-|\d-|[^\d.,-]")).as_py():
+    if pc.any(pc.match_substring_regex(texts, r".-|[^\d.,-]")).as_py():
+        texts = pc.utf8_normalize(texts, "NFKC")  # no-break spaces, full-width digits
         for dress, plain in _DRESS:
             texts = pc.replace_substring_regex(texts, dress, plain)
     return Numbers(texts, {mark: _read(texts, mark) for mark in OTHER_MARK})
@@ -102,9 +99,7 @@ def plain_numbers(cells: pa.ChunkedArray) -> tuple[NDArray[np.number], set[str]]
     for gap in glance & GAPS:
         cells = pc.if_else(pc.equal(cells, gap), None, cells)
     if marks == {","}:
-        if pc.any(pc.match_substring(cells, ".")).as_py():
-            return None
-        cells = pc.replace_substring(cells, ",", ".")
+        cells = pa.chunked_array(map(_swap_marks, cells.chunks), pa.string())
     elif not marks:
         padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 2))
         if pc.any(padded).as_py():
@@ -118,11 +113,21 @@ def plain_numbers(cells: pa.ChunkedArray) -> tuple[NDArray[np.number], set[str]]
     return values, marks
 
 
+def _swap_marks(texts: pa.Array) -> pa.Array:
+    """Commas become points, and points fail the cast. Far faster than replacing in each text."""
+    valid, offsets, characters = texts.buffers()
+    swapped = pa.py_buffer(characters.to_pybytes().translate(bytes.maketrans(b",.", b".,")))
+    return pa.Array.from_buffers(
+        texts.type, len(texts), [valid, offsets, swapped], offset=texts.offset
+    )
+
+
 def looks_like_number(text: str) -> bool:
     if not any(map(str.isdigit, text)):
         return False
     if _ANY_NUMBER.match(text):
         return True
+    text = unicodedata.normalize("NFKC", text)
     for dress, plain in _DRESS:
         text = re.sub(dress, plain, text)
     return bool(_ANY_NUMBER.match(text))

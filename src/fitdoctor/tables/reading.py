@@ -3,16 +3,18 @@
 import os
 import warnings
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from fitdoctor.errors import InputError
 from fitdoctor.tables.columns import Kind, Ready, Written, survey
 from fitdoctor.tables.conventions import Conventions
-from fitdoctor.tables.convert import Converter, Role
+from fitdoctor.tables.convert import Converter, Role, with_integers
 from fitdoctor.tables.delimited import read_delimited
 from fitdoctor.tables.grid import Grid, Mask
 from fitdoctor.tables.header import take_header
@@ -21,7 +23,7 @@ from fitdoctor.tables.notes import Note, ReadWarning, count, merge, quote
 from fitdoctor.tables.numbers import Numbers, is_run_together
 from fitdoctor.tables.options import ReadOptions
 from fitdoctor.tables.parquet import read_parquet
-from fitdoctor.tables.rows import drop_furniture, ends_with_sums
+from fitdoctor.tables.rows import all_gaps, drop_furniture, ends_with_sums
 from fitdoctor.tables.source import read_bytes
 from fitdoctor.tables.workbook import read_workbook
 
@@ -107,7 +109,7 @@ def load_table(
         frame = frame[~unknown].reset_index(drop=True)
     dropped = {name for name, role in roles.items() if role.ignored}
     relevant = (note for note in notes if not note.columns or not dropped.issuperset(note.columns))
-    return Table(frame, merge(relevant), target)
+    return Table(with_integers(frame), merge(relevant), target)
 
 
 def _read_grid(data: bytes, options: ReadOptions, notes: list[Note]) -> Grid:
@@ -151,11 +153,14 @@ def _build_frame(
     """Some bad rows show only once types are known. The types are then judged without them."""
     if not len(grid) or not roles:
         raise InputError("The file has no rows of data. If its only row is data, use --header 0.")
-    remarks: list[Note] = []
-    columns = {
-        name: survey(name, cells, role.kind, set(options.missing), remarks)
-        for (name, role), cells in zip(roles.items(), grid.cells.columns, strict=True)
-    }
+    found: dict[str, list[Note]] = {name: [] for name in roles}
+
+    def look_at(name: str) -> Ready | Written:
+        return survey(name, grid.cells[name], roles[name].kind, set(options.missing), found[name])
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow's kernels release the GIL
+        columns = dict(zip(roles, pool.map(look_at, roles), strict=True))
+    remarks = [note for name in roles for note in found[name]]
     shifted = _shifted_rows(grid, [columns[name] for name in roles if not roles[name].ignored])
     if shifted.any():
         message = (
@@ -167,6 +172,12 @@ def _build_frame(
     converter = Converter(grid, Conventions.of(columns.values(), options, grid.separator), remarks)
     values = {name: converter.convert(name, columns[name], roles[name]) for name in roles}
     frame = pd.DataFrame(values, copy=False)
+    if (blank := all_gaps(frame)).any():
+        message = f"Skipped {count(blank.sum(), 'row')} with no value ({grid.where(blank)})."
+        notes.append(Note("skipped_rows", (), message))
+        grid, frame = grid.without(blank), frame[~blank].reset_index(drop=True)
+    if frame.empty:
+        raise InputError("Every cell of the table is empty or a gap.")
     if ends_with_sums(frame):
         last = np.arange(len(grid)) == len(grid) - 1
         message = f"Skipped the last row, which adds up the others ({grid.where(last)})."

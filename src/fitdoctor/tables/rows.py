@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fitdoctor.tables.gaps import is_gap
+from fitdoctor.tables.gaps import SPACES, is_gap
 from fitdoctor.tables.grid import Grid, Mask, sample, to_mask
 from fitdoctor.tables.header import is_value
 from fitdoctor.tables.notes import Note, count
@@ -46,6 +46,15 @@ def drop_furniture(grid: Grid, header: list[str], notes: list[Note]) -> Grid:
     return grid.without(empty | headers | captions | totals)
 
 
+def all_gaps(frame: pd.DataFrame) -> Mask:
+    """Rows that were not empty as text, but hold only spaces or words for a gap."""
+    found = np.ones(len(frame), bool)
+    for _, column in frame.items():
+        if found.any():
+            found &= column.isna().to_numpy()
+    return found
+
+
 def ends_with_sums(frame: pd.DataFrame) -> bool:
     """Whether the last row adds up the others, whatever it is labelled."""
     sums = 0
@@ -71,7 +80,7 @@ def _repeated_headers(grid: Grid, header: list[str]) -> Mask:
     for place, name in words:
         if not len(rows):
             break
-        cells = pc.utf8_trim(grid.cells[place].take(rows), " \t\ufeff\u00a0")
+        cells = pc.utf8_trim(grid.cells[place].take(rows), SPACES)
         rows = rows[to_mask(pc.equal(pc.utf8_lower(cells), name.lower()))]
     found[rows] = True
     return found
@@ -100,6 +109,8 @@ def _closing_summaries(grid: Grid, skipped: Mask) -> Mask:
     for row in np.flatnonzero(~skipped)[:-5:-1]:
         cells = grid.texts(row, row + 1)[0]
         place = next((place for place, cell in enumerate(cells) if cell), 0)
+        if not any(cells):
+            continue
         if not _SUMMARY.fullmatch(cells[place]):
             break
         if pc.any(pc.equal(grid.cells[place][:row], cells[place])).as_py():

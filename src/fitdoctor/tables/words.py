@@ -30,6 +30,9 @@ def tidy_labels(
         elif not exact:
             notes.append(about("na_gap", name, "'NA' read as a gap; --category keeps it."))
             labels = others
+    if not pc.all(pc.string_is_ascii(labels)).as_py():
+        composed = [text and unicodedata.normalize("NFC", text) for text in labels.to_pylist()]
+        labels = pa.array(composed, pa.string())
     if exact or len(labels) > MOST_LABELS:
         return labels
     return pa.array(_one_spelling(name, labels.to_pylist(), counts, notes), pa.string())
@@ -41,7 +44,7 @@ def _one_spelling(
     spellings: dict[str, dict[str, int]] = {}
     for label, rows in zip(labels, counts.tolist(), strict=True):
         if label is not None:
-            key = " ".join(unicodedata.normalize("NFC", label).casefold().split())
+            key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
             uses = spellings.setdefault(key, {})
             uses[label] = uses.get(label, 0) + rows
     chosen: dict[str | None, str] = {}
