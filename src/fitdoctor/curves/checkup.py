@@ -39,7 +39,7 @@ class Checkup:
         """`groups=False` and `time=False` rule out looking for them."""
         request = Request.of(estimator)
         problem = check_problem(
-            estimator if request is None else request.name,
+            estimator if request is None else request.model,
             X,
             y,
             groups=None if groups is False else groups,

@@ -34,8 +34,9 @@ def resolve_model(engine: Engine, estimator: Any, checkup: Checkup, problem: Pro
     def build(name: str) -> Any:
         return seeded(catalogue.build(name, preparation, classify=classify), seed)
 
-    if request.name != catalogue.AUTO:
-        model = build(request.name)
+    if request.model != catalogue.AUTO:
+        is_name = isinstance(request.model, str)
+        model = build(request.model) if is_name else seeded(preparation.before(request.model), seed)
         named = {resolve_parameter(model, name): value for name, value in request.settings.items()}
         return with_setting(model, named)
     names = ["linear", "boosting", *(["forest"] if len(problem.rows) < MANY_ROWS else [])]

@@ -19,6 +19,7 @@ class Forecast(Outlook, Result):
 
     KIND = "forecast"
     label: str = "error"
+    answers: tuple[str, ...] = ()  # to the questions that the command line was asked
 
     def _for_readers(self) -> dict[str, Any]:
         last = self.sizes[-1]

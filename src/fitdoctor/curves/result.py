@@ -1,10 +1,11 @@
 """What every result can do: one summary behind the terminal, the page, the plot and the JSON."""
 
+import copy
 import json
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from fitdoctor.curves.plain import to_plain
 from fitdoctor.problem.finding import Finding
@@ -92,6 +93,11 @@ class Audited(Result):
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         return () if self.source is None else tuple(self.source.findings())
+
+    def with_findings(self, more: tuple[Finding, ...]) -> Self:
+        result = copy.copy(self)
+        vars(result)["findings"] = (*self.findings, *more)
+        return result
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "findings": self.findings, "source": None}

@@ -21,19 +21,19 @@ MOST_POLYNOMIAL_INPUTS = 12
 
 @dataclass(frozen=True)
 class Request:
-    """A model from the catalogue, with the choices that a bare name leaves to fitdoctor."""
+    """A model whose columns fitdoctor prepares: a catalogue name, or a bare estimator."""
 
-    name: str = AUTO
+    model: Any = AUTO
     settings: Mapping[str, Any] = field(default_factory=dict)
     task: Literal["regression", "classification"] | None = None
     keep: Collection[Hashable] = ()  # columns to use although they look like identifiers
 
     def __post_init__(self) -> None:
-        if self.name not in (*NAMES, AUTO):
-            raise InputError(f"Unknown model {self.name!r}. {suggest(self.name, (*NAMES, AUTO))}")
+        if isinstance(self.model, str) and self.model not in (*NAMES, AUTO):
+            raise InputError(f"Unknown model {self.model!r}. {suggest(self.model, (*NAMES, AUTO))}")
         if self.task not in (None, "regression", "classification"):
             raise InputError(f"task must be 'regression' or 'classification'; got {self.task!r}.")
-        if self.settings and self.name == AUTO:
+        if self.settings and self.model == AUTO:
             raise InputError("Parameters belong to one family, so name the model too (--model).")
 
     @classmethod

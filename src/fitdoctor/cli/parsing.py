@@ -1,0 +1,52 @@
+"""The small languages of the flags: values, KEY=VALUE and module:object."""
+
+import ast
+import sys
+from functools import reduce
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from fitdoctor.errors import InputError
+
+WORDS = {"none": None, "true": True, "false": False, "inf": float("inf")}
+
+
+def value(text: str) -> Any:
+    """A Python literal, or else the text itself."""
+    try:
+        return WORDS[text.strip().lower()] if text.strip().lower() in WORDS else ast.literal_eval(text.strip())
+    except (ValueError, SyntaxError):
+        return text.strip()
+
+
+def values(text: str | None) -> list[Any] | None:
+    if text is None:
+        return None
+    whole = value(f"[{text}]")  # so that "(8,),(8,8)" keeps its tuples
+    return whole if isinstance(whole, list) else [value(part) for part in text.split(",")]
+
+
+def pairs(flag: str, texts: list[str] | None) -> dict[str, Any]:
+    found = {}
+    for text in texts or ():
+        key, equals, given = text.rpartition("=")
+        if not (equals and key.strip()):
+            raise InputError(f"{flag} takes NAME=VALUE; got {text!r}.")
+        if key.strip() in found:
+            raise InputError(f"{flag} names {key.strip()!r} twice.")
+        found[key.strip()] = value(given)
+    return found
+
+
+def imported(flag: str, reference: str) -> Any:
+    """The object that "package.module:name" or "path/to/file.py:name" names."""
+    module, _, name = reference.rpartition(":")
+    folder = Path.cwd()
+    if module.endswith(".py"):
+        folder, module = Path(module).resolve().parent, Path(module).stem
+    sys.path.insert(0, str(folder))
+    try:
+        return reduce(getattr, name.split("."), import_module(module))
+    except Exception as error:
+        raise InputError(f"{flag} {reference}: cannot load it ({type(error).__name__}: {error}).") from None

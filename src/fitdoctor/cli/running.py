@@ -1,0 +1,102 @@
+"""Run an analysis for a command: check the outputs first, and show what Ctrl-C leaves."""
+
+import shlex
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+
+from fitdoctor.cli.options import COMMAND_LINE, Output, Reading, Running
+from fitdoctor.curves.files import check_writable, write_atomically
+from fitdoctor.errors import InputError, Interrupted
+from fitdoctor.problem.finding import Finding
+from fitdoctor.report.terminal import show
+from fitdoctor.tables import Note, ReadOptions
+
+CONNECT_SECONDS = 4
+WORKER_SECONDS = 10
+
+
+def read_options(reading: Reading) -> ReadOptions:
+    flags = vars(reading).copy()
+    lists = {"missing": "missing", "number": "numbers", "category": "categories", "date": "dates"}
+    listed = {keyword: flags.pop(flag) or () for flag, keyword in lists.items()}
+    return ReadOptions(**flags, **listed)
+
+
+def check_outputs(output: Output, *inputs: str | None) -> None:
+    paths = [path for path in (output.report, output.json) if path not in (None, "-")]
+    taken = [Path(path).resolve() for path in inputs if path not in (None, "-") and path]
+    for path in map(str, paths):
+        check_writable(path)
+        if Path(path).resolve() in taken:
+            raise InputError(f"{path} is an input, or another output. Name a new file.")
+        taken.append(Path(path).resolve())
+
+
+def run(analysis: Callable[..., Any], running: Running, output: Output, notes: Sequence[Note] = ()) -> None:
+    """`analysis` takes the library's arguments for how to run."""
+    options = {"time_budget": running.time_budget, "cache": running.cache, "n_jobs": running.jobs}
+    with nullcontext() if running.cluster is None else _cluster(running.cluster):
+        try:
+            with redirect_stdout(sys.stderr):  # a talkative model must not get into the JSON
+                result = analysis(**options, random_state=running.seed)
+                if output.report and hasattr(result, "with_surface"):
+                    result = result.with_surface()
+                result = _with_notes(result, notes)
+        except Interrupted as stop:
+            if stop.partial is not None:
+                vars(stop.partial).setdefault("findings", ())  # no audit now
+                deliver(_with_notes(stop.partial, notes), output)
+            raise
+    deliver(result, output)
+
+
+def deliver(result: Any, output: Output) -> None:
+    if output.json == "-":
+        sys.stdout.write(result.to_json())
+    else:
+        show(result.to_dict(), Console())
+    if output.json not in (None, "-"):
+        write_atomically(str(output.json), result.to_json())
+    if output.report is not None:
+        write_atomically(output.report, result.to_html())
+        print(f"Report: {output.report}", file=sys.stderr)
+
+
+def _with_notes(result: Any, notes: Sequence[Note]) -> Any:
+    """Add what the reader assumed, and the command that reproduces the result."""
+    found = tuple(Finding(note.kind, note.columns, note.message) for note in notes if note.serious)
+    if not hasattr(result, "data"):
+        return result.with_findings(found)
+    data = replace(result.data, notes=tuple(note.message for note in notes if not note.serious))
+    command = shlex.join(["fitdoctor", *COMMAND_LINE.get([])])
+    return replace(result, findings=(*result.findings, *found), data=data, reproduce=command)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[None]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--cluster needs Dask. Install fitdoctor with its extra 'cluster'.") from None
+    from joblib import parallel_config
+
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError, ImportError) as error:
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {address} ({error}). Check the address, and that "
+            "`dask scheduler` is running there."
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=WORKER_SECONDS)
+        except TimeoutError:
+            raise InputError(f"The scheduler has no workers. Start one: dask worker {address}") from None
+        with parallel_config(backend="dask", client=client):
+            yield

@@ -1,0 +1,193 @@
+"""`plan`: spend a budget on rows and on measurements per row."""
+
+import os
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline
+
+from fitdoctor.curves import record
+from fitdoctor.curves.audit import Audit
+from fitdoctor.curves.checkup import Checkup
+from fitdoctor.curves.choice import resolve_model
+from fitdoctor.curves.compatibility import as_seed
+from fitdoctor.diagnosis.assumed import describe_data, describe_folds
+from fitdoctor.diagnosis.bench import Bench
+from fitdoctor.diagnosis.growth import Growth
+from fitdoctor.diagnosis.planning.designs import LEAST_ROWS, Market
+from fitdoctor.diagnosis.planning.prices import Choice, Prices, amount
+from fitdoctor.diagnosis.planning.result import Design, Plan
+from fitdoctor.diagnosis.planning.shortlist import Screen
+from fitdoctor.engine.runner import Engine
+from fitdoctor.errors import InputError
+from fitdoctor.models.code import describe_model
+from fitdoctor.models.columns import OnlyColumns
+from fitdoctor.models.encoding import TableEncoder
+from fitdoctor.models.frames import column_names
+from fitdoctor.models.preparation import flat_steps
+from fitdoctor.models.settings import is_slow, least_rows
+from fitdoctor.problem.data import require_target
+from fitdoctor.problem.metrics import resolve_metrics
+from fitdoctor.problem.sizes import geometric_sizes
+from fitdoctor.problem.splits import is_count, make_folds
+
+FOLDS = 5
+LEAST_PILOT_ROWS = 50
+MOST_PILOT_ROWS = 10_000  # on each side of a fold
+SIZES = 6
+
+
+def plan(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    budget: float | None = None,
+    row_cost: float,
+    feature_costs: Mapping[Any, float],
+    target_error: float | None = None,
+    rows_in_hand: int = 0,
+    features_in_hand: Collection[Any] = (),
+    scoring: Any = None,
+    cv: Any = None,
+    groups: Any = None,
+    time: Any = None,
+    sample_weight: Any = None,
+    time_budget: float | None = None,
+    cache: str | os.PathLike[str] | None = None,
+    n_jobs: int | None = -1,
+    random_state: Any = 0,
+) -> Plan:
+    """From a pilot table, the rows and columns that give the least error for a budget.
+
+    A design costs rows x (`row_cost` + the costs of its features). `feature_costs` maps a column,
+    or a tuple of columns that come from one measurement, to its cost per row; other columns are
+    free. With `target_error`, the plan is the cheapest design that reaches it.
+
+    To top up a collection, give `rows_in_hand` and the priced columns that those rows have,
+    `features_in_hand`. Any other feature must then be bought for the old rows too.
+
+    >>> from fitdoctor import datasets
+    >>> X, y = datasets.plane(2).sample(300)
+    >>> plan("linear", X, y, budget=3000, row_cost=1, feature_costs={0: 1, 1: 1}).best.rows
+    1000
+    """
+    if budget is None and target_error is None:
+        raise InputError("Give a budget, a target_error, or both.")
+    budget = None if budget is None else amount("budget", budget)
+    checkup, seed = Checkup.start(estimator, X, y, groups, time, sample_weight), as_seed(random_state)
+    require_target(checkup.problem, LEAST_PILOT_ROWS)
+    if sparse.issparse(checkup.problem.X) or len(getattr(checkup.problem.X, "shape", ())) != 2:
+        raise InputError("A plan chooses among columns, so X must be a frame or a dense array.")
+    names = column_names(checkup.problem.X)
+    prices = Prices.check(names, (), row_cost, feature_costs, rows_in_hand, features_in_hand)
+    if budget is not None and (rows := prices.rows_for(prices.cheapest, budget)) < LEAST_ROWS:
+        raise InputError(
+            f"A budget of {budget:,.10g} buys too few rows: {rows} of the cheapest design. "
+            f"{LEAST_ROWS} rows would cost {prices.cost(prices.cheapest, LEAST_ROWS):,.10g}."
+        )
+    with Engine(n_jobs=n_jobs, time_budget=time_budget, cache=cache) as engine:
+        problem = checkup.with_hidden_structure(engine, checkup.without_copies(checkup.problem))
+        if checkup.request is not None:  # whoever prices a column wants it considered
+            priced = [checkup.frame.columns[at] for item in prices.items for at in item.places]
+            checkup.request = replace(checkup.request, keep=[*checkup.request.keep, *priced])
+        unused = [checkup.name(column) for column in checkup.left_out]
+        prices = Prices.check(names, unused, row_cost, feature_costs, rows_in_hand, features_in_hand)
+        model = resolve_model(engine, estimator, checkup, problem, scoring, seed)
+        metrics, cv = resolve_metrics(scoring, model, problem)[:1], FOLDS if cv is None else cv
+        repeatable = is_count(cv) and problem.time is None and len(problem.rows) < 2000
+        repeats = 1 if not repeatable or is_slow(model) else 3
+        folds = make_folds(problem, cv, seed, repeats=repeats).thinned(MOST_PILOT_ROWS, MOST_PILOT_ROWS)
+        bench = Bench(engine, problem, folds, metrics, len(folds) // repeats)
+        screen = Screen(bench, prices, _models(model, prices))
+        market = Market(prices, names, _curves(screen, budget, target_error))
+        findings = Audit(checkup, problem, model, metrics[0], engine).findings()
+
+        designs = market.affordable(budget or 0) if target_error is None else market.reaching(target_error)
+        designs = market.with_ties({c: d for c, d in designs.items() if budget is None or d.cost <= budget + 1e-6})
+        best = next(iter(designs.values()), None)
+        if best is None and target_error is None:
+            least = prices.cost(prices.cheapest, min(map(market.least_rows, market.growths)))
+            raise InputError(f"A budget of {budget:,.10g} buys too few rows for this model. It takes {least:,.10g}.")
+        how = describe_folds(problem, len(bench.first_repeat), repeats, own=is_count(cv))
+        scale = next(iter(market.growths.values())).curve.scale
+        result = Plan(
+            headline=_headline(best, scale.label, target_error, budget),
+            best=best,
+            options=tuple(designs.values()),
+            all_features=designs.get(prices.everything),
+            cheapest=designs.get(prices.cheapest),
+            budget=budget,
+            target_error=target_error,
+            top_up=prices.rows_in_hand > 0,
+            metric=scale.name,
+            scale=scale,
+            model=describe_model(model),
+            frontier=market.frontier(budget or (best and best.cost) or prices.per_row(prices.everything) * len(problem.rows)),
+            findings=tuple(findings),
+            data=describe_data(checkup, problem, model, 0, how),
+            run=record.record(bench.results),
+        )
+        engine.finish(result)
+        return result
+
+
+def _models(model: Any, prices: Prices) -> Callable[[Choice], Any]:
+    parts = [model, *model.get_params().values()]
+    # These name their columns, so they must find them all.
+    blank = any(isinstance(part, ColumnTransformer | TableEncoder) for part in parts)
+
+    def model_for(choice: Choice) -> Any:
+        steps = [OnlyColumns(prices.places(choice), blank), *flat_steps(model)]
+        return Pipeline([(f"step{at}", step) for at, step in enumerate(steps)])
+
+    return model_for
+
+
+def _curves(screen: Screen, budget: float | None, target_error: float | None) -> dict[Choice, Growth]:
+    """Learning curves of the naive designs, and of the sets that their shapes make promising."""
+    bench, prices = screen.bench, screen.prices
+    model = screen.trial(prices.everything).base
+    sizes = geometric_sizes(bench.problem, bench.folds, SIZES, span=20, least=least_rows(model))
+
+    def grow(choices: list[Choice], share: float) -> dict[Choice, Growth]:
+        tops = {choice: screen.trial(choice) for choice in choices}
+        trials = {c: [*(top.again(size=int(size)) for size in sizes[:-1]), top] for c, top in tops.items()}
+        bench.run("Learning curves", *((each, bench.every_fold) for each in trials.values()), share=share)
+        growths = {c: Growth(bench, [t for t in each if t.cells]) for c, each in trials.items() if tops[c].cells}
+        return {choice: growth for choice, growth in growths.items() if growth.curve.forecast}
+
+    naive = grow([prices.everything, prices.cheapest], 0.4)
+    if not naive:
+        record.require_some(bench.results[-1])
+        raise InputError("Too few fits finished to forecast anything. Allow more time, or add pilot rows.")
+    screen.explore()
+    shapes = [growth.curve.forecast for growth in naive.values()]
+
+    def outlook(choice: Choice, error: float) -> float:
+        """Lower is better. A set's curve is taken to be a blend of the naive designs' shapes."""
+        share = len(prices.places(choice)) / len(prices.places(prices.everything))
+        rows = np.geomspace(LEAST_ROWS, 1000 * sizes[-1], 60)
+        if target_error is None:
+            rows = np.array([max(prices.rows_for(choice, budget or 0), 1)])
+        first, last = (shape.band(rows)[0] - shape.band(sizes[-1])[0] for shape in (shapes[0], shapes[-1]))  # type: ignore[union-attr]
+        errors = error + share * first + (1 - share) * last
+        if target_error is None:
+            return float(errors[0]) if rows[0] >= LEAST_ROWS else np.inf
+        reached = rows[errors <= target_error]
+        return prices.cost(choice, int(reached[0])) if len(reached) else 1e18 * (1 + abs(error))
+
+    return naive | grow([choice for choice in screen.shortlist(outlook) if choice not in naive], 0.9)
+
+
+def _headline(best: Design | None, label: str, target_error: float | None, budget: float | None) -> str:
+    if best is None:
+        within = "" if budget is None else f" within a budget of {budget:,.10g}"
+        return f"No design reaches {label} {target_error:g} with this model{within}."
+    what = ", ".join(best.bought) if best.bought else "only the free columns"
+    doubt = " That is more rows than a pilot of this size can vouch for." if best.far else ""
+    return f"Collect {best.rows:,} rows with {what}, for a cost of {best.cost:,.10g}.{doubt}"

@@ -1,0 +1,91 @@
+"""Find the feature sets that are worth a learning curve."""
+
+from collections.abc import Callable, Iterable
+from itertools import combinations
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from fitdoctor.diagnosis.bench import Bench, Trial
+from fitdoctor.diagnosis.planning.prices import Choice, Prices
+
+MOST_EXHAUSTIVE = 6  # items, of which every subset is tried
+GREEDY_STEPS = 14
+RECHECKED = 4  # items whose gain is measured anew at each greedy step
+MOST_CURVES = 10
+MOST_ELSEWHERE = 4  # further sets, for other budgets than the given one
+
+
+class Screen:
+    """The error of feature sets at the pilot's size, each measured once."""
+
+    def __init__(self, bench: Bench, prices: Prices, model_for: Callable[[Choice], Any]) -> None:
+        self.bench, self.prices, self.model_for = bench, prices, model_for
+        self.trials: dict[Choice, Trial] = {}
+
+    def trial(self, choice: Choice) -> Trial:
+        if choice not in self.trials:
+            model, size = self.model_for(choice), self.bench.folds.largest
+            self.trials[choice] = Trial("feature sets", model, size, train_scores=True)
+        return self.trials[choice]
+
+    def measure(self, choices: Iterable[Choice], share: float = 0.25) -> None:
+        trials = [self.trial(choice) for choice in choices if self.prices.places(choice)]
+        self.bench.run("Trying feature sets", (trials, self.bench.first_repeat), share=share)
+
+    def error(self, choice: Choice) -> float:
+        """Infinite for a set without columns, or one that failed or was not finished."""
+        trial = self.trials.get(choice)
+        if trial is None or len(trial.cells) < len(self.bench.first_repeat) or not self.bench.is_sound(trial):
+            return inf
+        return float(np.nanmean(self.bench.scale.error(self.bench.scores(trial)[self.bench.first_repeat])))
+
+    def explore(self) -> None:
+        prices = self.prices
+        base = frozenset(at for at, item in enumerate(prices.items) if not item.cost)
+        optional = sorted(prices.everything - base)
+        if len(optional) > MOST_EXHAUSTIVE:
+            return self._greedily(base, optional)
+        subsets = (combinations(optional, count) for count in range(len(optional) + 1))
+        return self.measure((base.union(subset) for each in subsets for subset in each), share=0.5)
+
+    def _greedily(self, chosen: Choice, left: list[int]) -> None:
+        """Add the item that gains most for its price; only the most promising are measured anew."""
+        everything, prices = self.prices.everything, self.prices
+        self.measure([chosen, *(chosen | {at} for at in left), *(everything - {at} for at in left)])
+        alone = {at: self.error(chosen | {at}) for at in left}
+        start = min(self.error(chosen), max((e for e in alone.values() if e < inf), default=inf))
+        # What is lost without an item shows the ones that help only together with others.
+        needed = {at: _gain(self.error(everything - {at}), self.error(everything)) for at in left}
+        promise = {at: max(_gain(start, alone[at]), needed[at]) for at in left}
+
+        def worth(gain: float, at: int) -> float:
+            dearer = np.log1p(prices.items[at].cost / (prices.per_row(chosen) or prices.items[at].cost))
+            return float(gain / dearer if gain > 0 else gain * dearer)
+
+        for _ in range(min(GREEDY_STEPS, len(left))):
+            hopeful = sorted(left, key=lambda at: -worth(promise[at], at))[:RECHECKED]
+            self.measure(chosen | {at} for at in hopeful)
+            gains = {at: _gain(min(self.error(chosen), start), self.error(chosen | {at})) for at in hopeful}
+            best = max(hopeful, key=lambda at: worth(gains[at], at))
+            promise |= {at: (gain + max(gain, needed[at])) / 2 for at, gain in gains.items()}
+            chosen, left = chosen | {best}, [at for at in left if at != best]
+        left.sort(key=lambda at: -worth(promise[at], at))
+        self.measure(chosen.union(left[: round(share * len(left))]) for share in (0.2, 0.5))
+
+    def shortlist(self, outlook: Callable[[Choice, float], float]) -> list[Choice]:
+        """The sets with the best rough `outlook` (from a set and its error), then some for other budgets."""
+        errors = {choice: error for choice in self.trials if (error := self.error(choice)) < inf}
+        best = sorted(errors, key=lambda choice: outlook(choice, errors[choice]))[:MOST_CURVES]
+        frontier, least = [], inf
+        for choice in sorted(errors, key=lambda choice: (self.prices.per_row(choice), errors[choice])):
+            if errors[choice] < least - 0.01 * abs(errors[choice]):
+                frontier.append(choice)
+                least = errors[choice]
+        others = [choice for choice in frontier if choice not in best]
+        return best + others[:: -(-len(others) // MOST_ELSEWHERE) or 1]
+
+
+def _gain(before: float, after: float) -> float:
+    return before - after if max(before, after) < inf else 0.0
