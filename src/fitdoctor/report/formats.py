@@ -20,15 +20,15 @@ def real(value: Any) -> float:
 def number(value: Any) -> str:
     """Three significant digits.
 
-    >>> [number(x) for x in (24_512.3, 1.0, 0.00142, 8.2e8, 0.99962, None)]
-    ['24,500', '1.00', '0.00142', '8.20e+08', '0.9996', 'n/a']
+    >>> [number(x) for x in (24_512.3, 1.0, 0.00142, 8.2e12, 0.99962, None)]
+    ['24,500', '1.00', '0.00142', '8.20e+12', '0.9996', 'n/a']
     """
     value = real(value)
     if math.isnan(value):
         return MISSING
     if value == 0:
         return "0"
-    if not 1e-5 <= abs(value) < 1e8:
+    if not 1e-5 <= abs(value) < 1e10:
         return f"{value:.2e}"
     rounded = float(f"{value:.3g}")
     if rounded == 1 and value < 0.99995:  # a score that is not perfect must not look it
@@ -67,7 +67,8 @@ def parameter(summary: Summary) -> str:
 
 
 def count(many: int, noun: str) -> str:
-    return f"{many:,} {noun}{'' if many == 1 else 's'}"
+    plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
+    return f"{many:,} {noun if many == 1 else plural}"
 
 
 def listing(names: Sequence[str], most: int = 4) -> str:

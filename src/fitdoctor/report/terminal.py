@@ -36,7 +36,7 @@ def show(summary: Summary, console: Console) -> None:
     screen.labelled(
         (
             screen.text(fact.label, "bold"),
-            screen.text(fact.value, "bold") + screen.text(f"  {fact.detail}"),
+            screen.text(fact.value, "bold") + screen.text("  " + " ".join(fact.details)),
         )
         for fact in answer.facts
     )

@@ -10,7 +10,7 @@ class Fact:
 
     label: str
     value: str
-    detail: str
+    details: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 
-from fitdoctor.report.formats import Summary, count, listing
+from fitdoctor.report.formats import Summary, count, listing, shorten
 from fitdoctor.report.wording.answer import Remark
 
 MOST_FAILURES = 3
+LONGEST_FAILURE = 160
 
 
 def warnings(summary: Summary) -> list[str]:
@@ -16,7 +17,7 @@ def warnings(summary: Summary) -> list[str]:
     failures = run.get("failures", ())
     for failure in failures[:MOST_FAILURES]:
         where = f" ({failure['where']})" if failure["where"] else ""
-        message = " ".join(failure["message"].split())
+        message = shorten(" ".join(failure["message"].split()), LONGEST_FAILURE)
         lines.append(f"{count(failure['cells'], 'fit')} failed{where}: {message}")
     if others := failures[MOST_FAILURES:]:
         fits = count(sum(failure["cells"] for failure in others), "more fit")
@@ -44,7 +45,7 @@ def _rows(data: Summary) -> str:
 
 def _columns(data: Summary) -> str:
     roles = [
-        f"{len(names):,} {role}" + (f" ({listing(names)})" if len(names) <= 3 else "")
+        count(len(names), role) + (f" ({listing(names)})" if len(names) <= 3 else "")
         for role, names in data["roles"].items()
     ]
     by_reason = defaultdict(list)

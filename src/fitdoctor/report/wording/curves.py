@@ -23,11 +23,14 @@ SHAPES = {
 
 def learning(summary: Summary) -> Answer:
     label, ahead = summary["scale"]["label"], summary["forecast"]
-    last = {name: number(summary[name]["value"][-1]) for name in ("train", "validation")}
+    errors = summary["validation"]["value"]
+    last = max((at for at, error in enumerate(errors) if error is not None), default=-1)
     headline = (
-        f"With {amount(summary['sizes'][-1])} training rows, {label} is {last['validation']} on "
-        f"new rows and {last['train']} on the rows trained on"
+        f"With {amount(summary['sizes'][last])} training rows, the {label} is "
+        f"{number(errors[last])} on new rows"
     )
+    if (train := summary["train"]["value"][last]) is not None:
+        headline += f" and {number(train)} on the rows trained on"
     return Answer(
         title="Learning curve",
         headline=headline + (f"; the curve {SHAPES[ahead['shape']]}." if ahead else "."),
@@ -44,9 +47,8 @@ def validation(summary: Summary) -> Answer:
     values = [setting(value) for value in summary["param_range"]]
     places = {**summary["places"], "now": summary["current"]}
     best, simplest, now = places["best"], places["simplest"], places["now"]
-    headline = (
-        f"{summary['scale']['label']} is lowest at {name} = {values[best]} ({number(errors[best])})"
-    )
+    label = summary["scale"]["label"]
+    headline = f"The {label} is lowest at {name} = {values[best]} ({number(errors[best])})"
     if now is not None:
         headline += (
             ", as it is set now"
@@ -77,7 +79,7 @@ def surface(summary: Summary) -> Answer:
     ends = dict.fromkeys(f"{best} with {size} rows" for size, best, _ in (rows[0], rows[-1]))
     return Answer(
         title=f"Error by rows and {name}",
-        headline=f"The best {name} is {' and '.join(ends)}, where {label} is {rows[-1][2]}.",
+        headline=f"The best {name} is {' and '.join(ends)}, where the {label} is {rows[-1][2]}.",
         tables=[Table(("Rows", f"Best {name}", f"Validation {label}"), rows)],
         remarks=_floor(summary),
     )
@@ -87,7 +89,7 @@ def forecast(summary: Summary) -> Answer:
     return Answer(
         title="Forecast",
         headline=(
-            f"With {amount(summary['sizes'][-1])} rows, {summary['label']} is about "
+            f"With {amount(summary['sizes'][-1])} rows, the {summary['label']} is about "
             f"{number(summary['ahead']['value'][0])} and the curve {SHAPES[summary['shape']]}."
         ),
         tables=[_steps(summary)],

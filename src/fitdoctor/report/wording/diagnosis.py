@@ -12,6 +12,7 @@ VERDICTS = {
     "inconclusive": "Inconclusive",
 }
 ADVICE = {"do": "Do this", "maybe": "Might help", "no": "Not worth it", "note": "Also"}
+WORTH_TRYING = ("do", "maybe")
 KINDS = {
     "more_rows": "more rows",
     "fewer_rows": "fewer rows",
@@ -32,7 +33,7 @@ def answer(summary: Summary) -> Answer:
         verdict=VERDICTS[summary["verdict"]],
         headline=summary["headline"],
         facts=[_error_now(summary), _test_error(summary)],
-        tables=[table for advice in ("do", "maybe") if (table := _gains(summary, advice)).rows],
+        tables=[table for advice in WORTH_TRYING if (table := _gains(summary, advice)).rows],
         remarks=_remarks(summary),
     )
 
@@ -40,6 +41,15 @@ def answer(summary: Summary) -> Answer:
 def has_gain(remedy: Summary) -> bool:
     """An inferred remedy was neither tried nor forecast, so its gain is unknown."""
     return bool(remedy["basis"] != "inferred")
+
+
+def recipes(summary: Summary) -> list[Summary]:
+    """The remedies whose code is worth pasting. That of more rows repeats another remedy's."""
+    return [
+        remedy
+        for remedy in summary.get("remedies", ())
+        if remedy["advice"] in WORTH_TRYING and remedy["code"] and remedy["rows"] is None
+    ]
 
 
 def _gains(summary: Summary, advice: str) -> Table:
@@ -55,7 +65,7 @@ def _gains(summary: Summary, advice: str) -> Table:
         for remedy in summary["remedies"]
         if remedy["advice"] == advice
     ]
-    header = ADVICE[advice], f"{summary['scale']['label']} gain", "Share", "90% interval"
+    header = ADVICE[advice], f"{summary['scale']['label']} gain", "Of error", "90% interval"
     return Table(header, rows, advice)
 
 
@@ -75,7 +85,7 @@ def _note(remedy: Summary) -> str:
     if not has_gain(remedy):
         return f"{remedy['words']} (gain unknown)."
     seconds = remedy["seconds_saved"]
-    return f"{remedy['words']}" + (f" (saves {number(seconds)} s a fit)." if seconds else ".")
+    return str(remedy["words"]) + (f" (saves {number(seconds)} s a fit)." if seconds else ".")
 
 
 def _briefly(remedy: Summary, summary: Summary) -> str:
@@ -92,24 +102,21 @@ def _briefly(remedy: Summary, summary: Summary) -> str:
 
 def _error_now(summary: Summary) -> Fact:
     constant = f"A constant guess has {number(summary['baseline'])}."
-    detail = f"{_beside(summary['error'], summary['familiar'])} {constant}"
-    return Fact("Error now", _error(summary, summary["error"]), detail)
+    return _error("Error now", summary, summary["error"], summary["familiar"], [constant])
 
 
 def _test_error(summary: Summary) -> Fact:
-    test, optimism = summary["test"], summary["optimism"]
-    if test is None:
-        return Fact("Test error", "not measured", "The run ended before the test.")
-    detail = f"{_beside(test, summary['test_familiar'])} Tested once: {summary['chosen']}."
-    if optimism:
-        detail += f" Optimism (test less validation error): {with_interval(optimism)}."
-    return Fact("Test error", _error(summary, test), detail)
+    if summary["test"] is None:
+        return Fact("Test error", "not measured", ["The run ended before the test."])
+    details = [f"Tested once: {summary['chosen']}."]
+    if optimism := summary["optimism"]:
+        details.append(f"Optimism (test less validation error): {with_interval(optimism)}.")
+    return _error("Test error", summary, summary["test"], summary["test_familiar"], details)
 
 
-def _error(summary: Summary, estimate: Summary) -> str:
-    return f"{summary['scale']['label']} {number(estimate['value'])}"
-
-
-def _beside(estimate: Summary, familiar: Summary) -> str:
+def _error(
+    label: str, summary: Summary, error: Summary, familiar: Summary, details: list[str]
+) -> Fact:
     others = "".join(f"; {name} {number(value)}" for name, value in familiar.items())
-    return f"90% interval {interval(estimate)}{others}."
+    value = f"{summary['scale']['label']} {number(error['value'])}"
+    return Fact(label, value, [f"90% interval {interval(error)}{others}.", *details])

@@ -1,5 +1,7 @@
 """The answer of a budget plan."""
 
+from itertools import groupby
+
 from fitdoctor.report.formats import Summary, amount, interval, listing, number
 from fitdoctor.report.wording.answer import Answer, Fact, Remark, Table
 
@@ -42,6 +44,18 @@ def answer(summary: Summary) -> Answer:
     )
 
 
+def changes(summary: Summary) -> list[Summary]:
+    """The steps of the frontier at which another set of features becomes the best."""
+    runs = groupby(summary["frontier"], key=lambda step: step["design"]["features"])
+    return [next(steps) for _, steps in runs]
+
+
+def reading(summary: Summary) -> str:
+    if len(changes(summary)) < 2:
+        return "The same columns are the best at every budget shown; more money buys more rows."
+    return "The best columns depend on the budget: each number marks where another set takes over."
+
+
 def purchase(design: Summary, most: int = 6) -> str:
     return listing(design["bought"], most) or "Free columns only"
 
@@ -75,11 +89,15 @@ def _row(name: str, design: Summary) -> tuple[str, ...]:
 
 
 def _facts(summary: Summary) -> list[Fact]:
-    case = "To top up the rows in hand." if summary["top_up"] else "For a new collection."
+    label, best = summary["scale"]["label"], summary["best"]
+    case = ["To top up the rows in hand." if summary["top_up"] else "For a new collection."]
     facts = []
     if summary["budget"] is not None:
         facts.append(Fact("Budget", amount(summary["budget"]), case))
     if summary["target_error"] is not None:
-        target = f"{summary['scale']['label']} {number(summary['target_error'])}"
-        facts.append(Fact("Target", target, "" if facts else case))
+        target = f"{label} {number(summary['target_error'])}"
+        facts.append(Fact("Target", target, [] if facts else case))
+    if best:
+        expected = f"{label} {number(best['error']['value'])}"
+        facts.append(Fact("Expect", expected, [f"90% interval {interval(best['error'])}."]))
     return facts

@@ -1,0 +1,49 @@
+"""The error that each budget buys."""
+
+from matplotlib.axes import Axes
+
+from fitdoctor.report.formats import Summary
+from fitdoctor.report.plots import marks
+from fitdoctor.report.plots.marks import Series, floats
+from fitdoctor.report.plots.scales import amount_axis, error_axis
+from fitdoctor.report.wording.plan import NAIVE, changes, purchase
+
+NAIVE_LOOKS = {"all_features": (marks.ORANGE, "--"), "cheapest": (marks.PURPLE, "-.")}
+MOST_NAMED = 10
+
+
+def frontier(ax: Axes, plan: Summary) -> None:
+    steps = plan["frontier"]
+    if not steps:
+        ax.set(xlabel="Budget", ylabel=marks.literal(plan["scale"]["label"]))
+        return
+    budgets = floats([step["budget"] for step in steps])
+    best = {
+        end: [step["design"]["error"][end] for step in steps] for end in ("value", "low", "high")
+    }
+    naive = {key: [step[key] for step in steps] for key in NAIVE}
+    amount_axis(ax, "Budget", budgets)
+    error_axis(
+        ax,
+        plan["scale"]["label"],
+        best["value"],
+        *best.values(),
+        *naive.values(),
+        plan["target_error"],
+    )
+    marks.draw_band(ax, budgets, best, Series("Best design (90%)", marks.BLUE, "."), zorder=3)
+    for key, (color, dashes) in NAIVE_LOOKS.items():
+        marks.draw_line(ax, budgets, naive[key], Series(NAIVE[key], color, ""), linestyle=dashes)
+    if plan["budget"] is not None:
+        marks.draw_place(ax, plan["budget"], "Your budget")
+    if plan["target_error"] is not None:
+        ax.axhline(plan["target_error"], color=marks.ink(), linewidth=1, label="Target")
+    for turn, step in enumerate(changes(plan), start=1):
+        at = step["budget"], float(step["design"]["error"]["value"])
+        label = (
+            marks.literal(f"{turn}: {purchase(step['design'], 3)}", 26)
+            if turn <= MOST_NAMED
+            else None
+        )
+        ax.plot(*at, "D", color=marks.BLUE, markersize=6, zorder=4, label=label)
+        ax.annotate(str(turn), at, xytext=(0, -16), textcoords="offset points", ha="center")

@@ -1,0 +1,107 @@
+"""Colours, and the marks that several charts share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib import rcParams
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
+
+from fitdoctor.report.formats import Summary, number, one_line, shorten
+
+Floats = NDArray[np.float64]
+
+# Mid-tones that show on white and on black. Series also differ in marker or dashes.
+BLUE, ORANGE, GREEN, PURPLE, GREY = "#2b83cf", "#dd7a0b", "#169c78", "#c46ba5", "#8a8f98"
+MARKERS = "os^Dv<>ph*"
+LONGEST_LABEL = 44
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str | None
+    color: str
+    marker: str
+    fill: str = "full"
+
+
+def floats(values: Any) -> Floats:
+    """Null becomes NaN, and "inf" infinity."""
+    return np.array(values, dtype=np.float64)
+
+
+def literal(text: str, most: int = LONGEST_LABEL) -> str:
+    """Text that matplotlib will not read as a formula."""
+    return shorten(one_line(text), most).replace("$", r"\$")
+
+
+def ink() -> Any:
+    """The colour of text in the style that is in force."""
+    return rcParams["text.color"]
+
+
+def draw_line(ax: Axes, x: Floats, values: Any, series: Series, **style: Any) -> None:
+    """A point above the axis, whose limits must be set already, becomes an arrow at its edge."""
+    y, top = floats(values), ax.get_ylim()[1]
+    look = {
+        "marker": series.marker,
+        "fillstyle": series.fill,
+        "markersize": 4.5,
+        "linewidth": 1.8,
+    } | style
+    ax.plot(x, _near(ax, y), color=series.color, label=series.label, **look)
+    if (above := y > top).any():
+        label = "Off the scale" if series.label else None
+        arrows = {"clip_on": False, "label": label, "gid": style.get("gid")}
+        ax.plot(x[above], np.full(above.sum(), top), "^", color=series.color, **arrows)
+
+
+def draw_band(
+    ax: Axes, x: Floats, band: Summary, series: Series, *, joined: bool = True, **style: Any
+) -> None:
+    """`value` as a line, with `low` to `high` shaded around it."""
+    low, high = (_near(ax, floats(band[end])) for end in ("low", "high"))
+    shade: dict[str, Any] = {"color": series.color, "gid": style.get("gid")}
+    if joined and len(x) > 1:
+        ax.fill_between(x, low, high, alpha=0.17, linewidth=0, **shade)
+    else:
+        ax.vlines(x, low, high, alpha=0.3, linewidth=7, **shade)
+        style |= {"linestyle": "none", "markersize": 6}
+    draw_line(ax, x, band["value"], series, **style)
+
+
+def draw_levels(ax: Axes, floor: float | None, baseline: float | None = None) -> None:
+    if floor is not None:
+        ax.axhline(
+            float(floor), color=ink(), linestyle="--", linewidth=1.1, label="Intrinsic error"
+        )
+    if baseline is None:
+        return
+    if float(baseline) <= ax.get_ylim()[1]:
+        ax.axhline(
+            float(baseline), color=GREY, linestyle="-.", linewidth=1.1, label="Constant guess"
+        )
+    else:
+        ax.plot([], [], " ", label=f"Constant: {number(baseline)} \N{UPWARDS ARROW}")
+
+
+def draw_place(ax: Axes, x: float, label: str) -> None:
+    ax.axvline(x, color=GREY, linestyle=":", linewidth=1.3, label=label)
+
+
+def draw_ring(ax: Axes, x: float, y: Any, label: str | None, gid: str | None = None) -> None:
+    ring: dict[str, Any] = {"markersize": 11, "markerfacecolor": "none", "markeredgewidth": 1.5}
+    ax.plot([x], floats([y]), "o", color=ink(), label=label, gid=gid, **ring)
+
+
+def step_id(step: int) -> str:
+    """Marks an artist that the page shows at one position of a slider only."""
+    return f"step-{step}"
+
+
+def _near(ax: Axes, values: Floats) -> Floats:
+    """Renderers lose shapes with astronomical coordinates, so those are drawn just out of sight."""
+    bottom, top = ax.get_ylim()
+    lowest = bottom / 10 if ax.get_yscale() == "log" else 2 * bottom - top
+    return values.clip(lowest, top + 10 * (top - bottom))
