@@ -12,6 +12,13 @@ from fitdoctor.curves.forecasting.horizon import accumulation
 from fitdoctor.curves.forecasting.logcurve import to_log_curve
 from fitdoctor.curves.forecasting.observed import Array, observe
 
+GENERATED = "generated"
+
+
+def generated_group(number: int) -> str:
+    """Generated curves are independent of each other, so any batches will do as groups."""
+    return f"{GENERATED} {number % 12}"
+
 
 @dataclass(frozen=True)
 class Example:
@@ -63,9 +70,8 @@ def to_lessons(examples: Sequence[Example]) -> Lessons:
     for e in examples:
         curve = to_log_curve(observe(e.sizes, e.train, e.validation, (e.lowest, np.inf)))
         features.append(describe(curve))
-        shares = (e.later_errors - curve.floor) / curve.unit
-        # A curve that sits on its bound has no scale to learn from.
-        heights.append(np.log(shares.clip(1e-6, 1e6)) * (1 if curve.unit > 1e-50 else np.nan))
+        shares = (e.later_errors - curve.floor) / (curve.unit or np.nan)
+        heights.append(np.log(shares.clip(1e-6, 1e6)))
     built = accumulation(np.log2([e.later_sizes / e.sizes[-1] for e in examples]))
     arrays = features, built, heights, [e.weight for e in examples]
     return Lessons(np.array([e.group for e in examples]), *(np.float32(a) for a in arrays))

@@ -54,12 +54,13 @@ def _fit(
     ensemble = _untrained(lessons.features, widths, members, rng)
     lessons = replace(lessons, features=ensemble.standardize(lessons.features))
     moments = [np.zeros((2, *layer.shape), np.float32) for layer in ensemble.layers]
-    for step in range(steps):
-        batch = lessons[rng.integers(len(lessons.features), size=BATCH)]
+    chances = np.float64(lessons.weights)
+    batches = rng.choice(len(chances), (steps, BATCH), p=chances / chances.sum())
+    for step, rows in enumerate(batches):
         rate = (
             LEARNING_RATE * min(1, (step + 1) / 200) * float(np.cos(np.pi / 2 * step / steps)) ** 2
         )
-        slopes = _backpropagate(ensemble, batch, gradient)
+        slopes = _backpropagate(ensemble, lessons[rows], gradient)
         for layer, slope, (mean, square) in zip(ensemble.layers, slopes, moments, strict=True):
             mean += 0.1 * (slope - mean)
             square += 0.01 * (slope**2 + 1e-12 - square)

@@ -38,6 +38,6 @@ def lcdb_examples(path: Path, rng: Generator) -> Iterator[Example]:
             truth = np.interp(np.log(later), np.log(sizes), means)
             truth[later > 1.02 * sizes[-1]] = np.nan
             # Near-copies share their weight, and a tenth off a tiny error matters little.
-            weight = datasets[family] ** -0.5 * (0.3 + 3 * means[cut])
+            weight = datasets[family] ** -0.5 * (0.1 + means[cut])
             observed = train[seen][:, runs], validation[seen][:, runs]
             yield Example(family, sizes[seen], *observed, later, truth, weight)

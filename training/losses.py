@@ -10,7 +10,8 @@ from training.examples import Lessons
 STARTS, ENDS = np.array(
     [(0, 1), (0, 2), (0, 3), (0, 4), (0, 5), (1, 2), (1, 3), (1, 3), (2, 4), (3, 4), (3, 5)]
 ).T
-TAIL = 0.05
+# Each end of a 90% interval may miss 5%, but new data misses more often than the lessons do.
+TAIL = 0.042
 
 
 def centre_heights(outputs: Array, lessons: Lessons) -> Array:
@@ -25,7 +26,7 @@ def centre_gradient(outputs: Array, lessons: Lessons) -> Array:
     slope = np.cosh(outputs)
     # Without the damping, the few curves that plunge would drown out all the others.
     damping = np.sqrt(slope.mean(axis=-1, keepdims=True))
-    return pull[..., 0, :] * slope / damping * lessons.weights[:, None]
+    return pull[..., 0, :] * slope / damping
 
 
 def spread_gradient(outputs: Array, lessons: Lessons) -> Array:

@@ -16,9 +16,10 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
+from training.examples import GENERATED
+
 Data = tuple[NDArray[Any], NDArray[Any]]
 
-GENERATED = "generated"
 GENERATED_ROWS = 40_000
 # How often each family is drawn: the slow ones less often.
 FAMILIES = {
@@ -29,6 +30,9 @@ FAMILIES = {
     "boosting": 0.11,
     "svm": 0.06,
 }
+# Later seeds draw only quick models, which buy the most curves per minute.
+MIXED_SEEDS = 900
+QUICK_FAMILIES = {"linear": 0.5, "tree": 0.5}
 SLOW_FAMILIES = ("forest", "boosting", "svm")
 
 
@@ -51,12 +55,17 @@ class Problem:
 def draw_problem(tables: Path, seed: int) -> Problem:
     rng = np.random.default_rng(seed)
     kind = rng.random()
-    if kind < 0.08:
+    mixed = seed < MIXED_SEEDS
+    textbook = 0.08 if mixed else 0.17
+    if kind < textbook:
         return _polynomial(rng)
-    if kind < 0.16:
+    if kind < 2 * textbook:
         return _least_squares(rng)
-    family = str(rng.choice(list(FAMILIES), p=list(FAMILIES.values())))
-    table, (X, y) = (GENERATED, _generated(rng)) if kind < 0.32 else _real(tables, rng)
+    families = FAMILIES if mixed else QUICK_FAMILIES
+    family = str(rng.choice(list(families), p=list(families.values())))
+    table, (X, y) = (
+        (GENERATED, _generated(rng)) if kind < 2 * textbook + 0.16 else _real(tables, rng)
+    )
     classify = y.dtype.kind == "i"
     if classify and family == "boosting":
         y = y % 3  # it grows a tree per class

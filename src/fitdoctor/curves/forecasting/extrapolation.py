@@ -81,6 +81,7 @@ def _past_heights(curve: LogCurve, past: Array, joining: float) -> Array:
     close, slack = curve.smoothed(at, NARROW), _noise(curve)
     # Smoothing may remove noise, but not a real corner or peak.
     heights = curve.smoothed(at, WIDE).clip(close - slack, close + slack)
+    heights[1:-1] += np.diff(heights, n=2) / 4  # round off the joints at the observed sizes
     first, second = curve.smoothed(curve.doublings[0] + np.arange(2), WIDE)
     heights += np.clip(first - second, 0, 0.5) * (curve.doublings[0] - at).clip(min=0)
     return np.asarray(heights[:-1] + (joining - heights[-1]) * np.exp(-(past**2)))

@@ -44,14 +44,13 @@ def to_log_curve(observed: Observed) -> LogCurve:
     lowest = observed.bounds[0] if bounded else _guess_lowest(observed)
     runs, train = _tame(observed.validation - lowest), _tame(observed.train - lowest)
     means = row_means(runs)
-    # A curve that never leaves its bound has no scale; any negligible one will do.
-    cushion = CUSHION * means[means > 0].min() if means.any() else 1e-100
+    has_scale = bool(means.any())  # if it never leaves its bound, a unit of 0 keeps it there
+    cushion = CUSHION * means[means > 0].min() if has_scale else 1.0
     doublings = np.log2(observed.sizes / observed.sizes[-1])
     unit = float(np.exp(smooth(doublings, np.log(means + cushion), np.zeros(1), NARROW)[0]))
     runs, means, train = (np.log((e + cushion) / unit) for e in (runs, means, row_means(train)))
-    return LogCurve(
-        float(observed.sizes[-1]), doublings, runs, means, train, lowest - cushion, unit, bounded
-    )
+    floor, unit = (lowest - cushion, unit) if has_scale else (lowest, 0.0)
+    return LogCurve(float(observed.sizes[-1]), doublings, runs, means, train, floor, unit, bounded)
 
 
 def smooth(x: Array, y: Array, at: Array, bandwidth: float) -> Array:

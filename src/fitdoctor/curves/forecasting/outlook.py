@@ -38,9 +38,9 @@ class Outlook:
 
     def at(self, rows: float) -> Estimate:
         """The error on new data after training on ``rows`` rows."""
-        levels = self._read(self.levels, [rows])
+        rows = _number("rows", rows)
         self._warn_if_far(rows)
-        return Estimate(*map(float, levels.ravel()))
+        return Estimate(*map(float, self.band(rows)))
 
     def gain(self, rows: float, start: float | None = None) -> Estimate:
         """The fall in error from ``start`` rows (by default the last size) to ``rows``.
@@ -48,8 +48,9 @@ class Outlook:
         Whatever makes the whole curve look too high or too low cancels in a difference, so this
         interval is not the difference of two from ``at``.
         """
-        start = self.sizes[-1] if start is None else start
-        ends = np.sort(_row_counts([start, rows]))
+        rows = _number("rows", rows)
+        start = self.sizes[-1] if start is None else _number("start", start)
+        ends = np.sort([start, rows])
         self._warn_if_far(ends[1])
         (before, after), (low, _), (high, _) = self.band(ends)
         drift, luck = (np.diff(self._read(doubt, ends))[:, 0] for doubt in (self.drift, self.luck))
@@ -66,10 +67,8 @@ class Outlook:
 
         The interval's upper end is infinite when the model may never get there.
         """
-        target = as_numbers("error", error)
-        if target.ndim or np.isnan(target):
-            raise InputError(f"error must be one number, in the curve's units; got {error!r}.")
-        value, low, high = (self._crossing(level, float(target)) for level in self.levels)
+        error = _number("error", error)
+        value, low, high = (self._crossing(level, error) for level in self.levels)
         return Estimate(value, low, high) if np.isfinite(value) else None
 
     def _crossing(self, level: Array, error: float) -> float:
@@ -95,6 +94,13 @@ class Outlook:
                 f"at {rows:,.0f} it is a rough guide. Measure the curve at larger sizes."
             )
             warnings.warn(message, BeyondValidated, stacklevel=3)
+
+
+def _number(name: str, value: object) -> float:
+    number = as_numbers(name, value)
+    if number.ndim or np.isnan(number):
+        raise InputError(f"{name} must be one number; got {value!r}.")
+    return float(number)
 
 
 def _row_counts(rows: ArrayLike) -> Array:
