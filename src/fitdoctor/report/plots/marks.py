@@ -44,7 +44,7 @@ def ink() -> Any:
 def draw_line(ax: Axes, x: Floats, values: Any, series: Series, **style: Any) -> None:
     """A point above the axis, whose limits must be set already, becomes an arrow at its edge."""
     y, top = floats(values), ax.get_ylim()[1]
-    look = {
+    look: dict[str, Any] = {
         "marker": series.marker,
         "fillstyle": series.fill,
         "markersize": 4.5,
@@ -53,7 +53,7 @@ def draw_line(ax: Axes, x: Floats, values: Any, series: Series, **style: Any) ->
     ax.plot(x, _near(ax, y), color=series.color, label=series.label, **look)
     if (above := y > top).any():
         label = "Off the scale" if series.label else None
-        arrows = {"clip_on": False, "label": label, "gid": style.get("gid")}
+        arrows: dict[str, Any] = {"clip_on": False, "label": label, "gid": style.get("gid")}
         ax.plot(x[above], np.full(above.sum(), top), "^", color=series.color, **arrows)
 
 
@@ -86,11 +86,11 @@ def draw_levels(ax: Axes, floor: float | None, baseline: float | None = None) ->
         ax.plot([], [], " ", label=f"Constant: {number(baseline)} \N{UPWARDS ARROW}")
 
 
-def draw_place(ax: Axes, x: float, label: str) -> None:
+def draw_place(ax: Axes, x: Any, label: str) -> None:
     ax.axvline(x, color=GREY, linestyle=":", linewidth=1.3, label=label)
 
 
-def draw_ring(ax: Axes, x: float, y: Any, label: str | None, gid: str | None = None) -> None:
+def draw_ring(ax: Axes, x: Any, y: Any, label: str | None, gid: str | None = None) -> None:
     ring: dict[str, Any] = {"markersize": 11, "markerfacecolor": "none", "markeredgewidth": 1.5}
     ax.plot([x], floats([y]), "o", color=ink(), label=label, gid=gid, **ring)
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from fitdoctor.report.formats import Summary, count, listing, shorten
 from fitdoctor.report.wording.answer import Remark
 
+ROLES = {"many-valued": "many-valued category"}
 MOST_FAILURES = 3
 LONGEST_FAILURE = 160
 
@@ -45,7 +46,8 @@ def _rows(data: Summary) -> str:
 
 def _columns(data: Summary) -> str:
     roles = [
-        count(len(names), role) + (f" ({listing(names)})" if len(names) <= 3 else "")
+        count(len(names), ROLES.get(role, role))
+        + (f" ({listing(names)})" if len(names) <= 3 else "")
         for role, names in data["roles"].items()
     ]
     by_reason = defaultdict(list)
