@@ -29,7 +29,7 @@ def warnings(summary: Summary) -> list[str]:
 def assumed(summary: Summary) -> list[Remark]:
     data = summary.get("data")
     lines = {"Data": _rows(data), "Columns": _columns(data)} if data else {}
-    lines["Read as"] = " ".join(data["notes"]) if data else ""
+    lines["Notes"] = " ".join(data["notes"]) if data else ""
     lines["Model"] = _model(summary)
     return [Remark(label, text) for label, text in lines.items() if text]
 

@@ -53,7 +53,7 @@ def validation(summary: Summary) -> Answer:
         headline += (
             ", as it is set now"
             if now == best
-            else f", against {number(errors[now])} at the present {values[now]}"
+            else f", against {number(errors[now])} at {values[now]}, its value now"
         )
     if simplest != best:
         headline += f"; {values[simplest]} is simpler and within noise of the best"

@@ -117,6 +117,6 @@ def _test_error(summary: Summary) -> Fact:
 def _error(
     label: str, summary: Summary, error: Summary, familiar: Summary, details: list[str]
 ) -> Fact:
-    others = "".join(f"; {name} {number(value)}" for name, value in familiar.items())
-    value = f"{summary['scale']['label']} {number(error['value'])}"
-    return Fact(label, value, [f"90% interval {interval(error)}{others}.", *details])
+    others = ", ".join(f"{name} {number(value)}" for name, value in familiar.items())
+    lines = [f"{line}." for line in (f"90% interval {interval(error)}", others) if line]
+    return Fact(label, f"{summary['scale']['label']} {number(error['value'])}", lines + details)
