@@ -118,5 +118,7 @@ def _error(
     label: str, summary: Summary, error: Summary, familiar: Summary, details: list[str]
 ) -> Fact:
     others = ", ".join(f"{name} {number(value)}" for name, value in familiar.items())
-    lines = [f"{line}." for line in (f"90% interval {interval(error)}", others) if line]
+    lines = [f"90% interval {interval(error)}."]
+    if others:
+        lines.append(f"{others[0].upper()}{others[1:]}.")
     return Fact(label, f"{summary['scale']['label']} {number(error['value'])}", lines + details)
