@@ -54,7 +54,7 @@ def demo(which: Literal["houses", "redshift"] = "houses", /, *, running: Running
 
     check_outputs(output)
     if which == "houses":
-        table, model, noise = fd.datasets.houses(400), fd.PolynomialRegressor(degree=1), 1.0
+        table, model, noise = fd.datasets.houses(1000), fd.PolynomialRegressor(degree=1), 1.0
         about = "Generated house prices: the price rises with size along a curve, plus noise."
     else:
         table, model, noise = fd.datasets.survey(), "tree", None

@@ -32,7 +32,8 @@ def estimate_noise(
     least = min(lasting, key=lambda means: means[0])
     noise = Estimate.around(least[0], margin(least))
     # Neighbours give a much rougher figure, so they overrule only where they clearly differ.
-    return neighbours if neighbours is not None and neighbours.high < noise.value else noise
+    clearly_less = neighbours is not None and 2 * neighbours.high - neighbours.value < noise.value
+    return neighbours if neighbours is not None and clearly_less else noise
 
 
 def flexible_spreads(

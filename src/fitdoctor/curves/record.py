@@ -31,7 +31,7 @@ def record(results: Sequence[Cells]) -> Run:
         Failure(message, len(at), f"{label}, {_span(min(at)[0], max(at)[0])} rows")
         for (message, label), at in failed.items()
     )
-    return Run(dict(sweeps), failures, tuple(f"{label}: {n} fits" for label, n in (+skipped).items()))
+    return Run(dict(sweeps), failures, tuple(f"{label}: {n} fit{'s' * (n > 1)}" for label, n in (+skipped).items()))
 
 
 def _span(least: int, most: int) -> str:

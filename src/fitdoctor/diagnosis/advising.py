@@ -37,8 +37,11 @@ def advise(growth: Growth, tried: Tried, rows: int) -> Advised:
     chosen, change = max(usable, key=lambda pair: pair[1].gain.value, default=(growth.top, None))
 
     rival = next((trial for trial, remedy in pairs if remedy.kind == "other_model"), None)
-    curves = {t: Growth.of_improved(growth, t) for t in dict.fromkeys([chosen, rival]) if t and t is not growth.top}
-    for_given = remedies.more_rows(gains, growth)
+    # A rival that is not chosen serves only to bound the noise, which takes one smaller size.
+    halvings = ({} if rival is None else {rival: 1}) | ({} if change is None else {chosen: 3})
+    curves = {trial: Growth.of_improved(growth, trial, count) for trial, count in halvings.items()}
+    least = remedies.vanishing_variance(growth.top.base, [remedy for _, remedy in pairs])
+    for_given = remedies.more_rows(gains, growth, least=least)
     for_given = for_given if signal else replace(for_given, advice="no")
     has_forecast = change is not None and curves[chosen].curve.forecast is not None
     for_improved = remedies.more_rows(gains, curves[chosen], change) if has_forecast else None

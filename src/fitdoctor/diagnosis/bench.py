@@ -15,7 +15,7 @@ from fitdoctor.engine.grid import Cells, Grid
 from fitdoctor.engine.runner import Engine
 from fitdoctor.engine.scoring import Answers, score_answers
 from fitdoctor.engine.subset import Subset
-from fitdoctor.models.settings import Setting, with_setting
+from fitdoctor.models.settings import Setting, is_slow, with_setting
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.metrics import PREDICT, PROBA, Metric
 from fitdoctor.problem.splits import Folds, Split, jackknife_blocks
@@ -75,6 +75,10 @@ class Bench:
         self.first_folds = self.every_fold[:2]
         self.results: list[Cells] = []
         self._splits: dict[tuple[int, bool], list[Split]] = {}
+
+    def curve_folds(self, model: Any) -> range:
+        """Repeats of a whole curve are worth having only where fits are quick."""
+        return self.first_repeat if is_slow(model) else self.every_fold
 
     def run(self, stage: str, *orders: tuple[Iterable[Trial], Sequence[int]], share: float = 0.5) -> None:
         """Run these trials on these folds, where they have not been yet. All share one queue."""

@@ -10,8 +10,10 @@ from fitdoctor.diagnosis.bench import Trial
 from fitdoctor.diagnosis.search import Order, Patient, Proposal, Search, is_within_noise
 from fitdoctor.diagnosis.tuning import curve_over
 from fitdoctor.models.features import Derivation, DerivedFeatures, association, class_association
+from fitdoctor.models.knobs import is_linear_fit
 from fitdoctor.models.polynomial import PolynomialRegressor
 from fitdoctor.models.preparation import cut_preparation
+from fitdoctor.models.settings import is_slow
 from fitdoctor.problem.arrays import take
 
 SAMPLE_ROWS = 5000
@@ -54,7 +56,7 @@ class Deriving(_Columns):
         powers = [s for s in self.modelling if isinstance(s, PolynomialFeatures | PolynomialRegressor)]
         if any(step.degree != 1 for step in powers):
             return []  # it has the products already, and more columns would multiply them
-        if powers or hasattr(self.modelling[-1], "fit_intercept"):
+        if is_linear_fit(self.patient.model):
             return [("contrasts",), ("splines",), ("interactions",), ("contrasts", "splines", "interactions")]
         return [("contrasts",), ("interactions",)]
 
@@ -89,7 +91,9 @@ class Selecting(_Columns):
             self.trials.append(Trial(f"keeping {count} columns", model, given.size, train_scores=True))
 
     def orders(self, round_: int) -> list[Order]:
-        return self.screened(self.trials, round_)
+        if is_slow(self.patient.model):
+            return self.screened(self.trials, round_)
+        return [(self.trials, self.folds)]
 
     def proposals(self) -> list[Proposal]:
         if not (ranked := self.bench.ranked(self.trials)):
@@ -108,4 +112,5 @@ class Selecting(_Columns):
             return None
         counts = (*self.counts, len(self.names))
         parameter, trials = Parameter("columns", counts, counts), [*self.trials, self.given]
-        return curve_over(self.bench, parameter, trials, self.given, floor, self.bench.first_folds)
+        folds = self.bench.first_folds if is_slow(self.patient.model) else self.folds
+        return curve_over(self.bench, parameter, trials, self.given, floor, folds)

@@ -1,15 +1,19 @@
 """Proposals and forecasts as ranked remedies."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from fitdoctor.diagnosis.gains import Gains
 from fitdoctor.diagnosis.growth import Growth
-from fitdoctor.diagnosis.result import MATERIAL, Advice, Remedy
+from fitdoctor.diagnosis.result import MATERIAL, OPEN, SIMPLER, Advice, Remedy
 from fitdoctor.diagnosis.search import Proposal
+from fitdoctor.models.knobs import is_linear_fit
 from fitdoctor.problem.estimate import Estimate
 
 MORE_ROWS = 4  # times the rows
+VANISHES = 0.7  # of the variance, with that many
 WORTH_A_CHANGE = 0.01  # of the error
+DOUBT = 0.005
 MANY_ROWS = 50_000  # from here on, training on fewer is worth the trouble
 SLOW_SECONDS = 1.0
 
@@ -19,7 +23,8 @@ def advice_for(gain: Estimate, error: float, least: float) -> Advice:
     if gain.low > 0 and gain.value >= least * abs(error):
         return "do"
     promising = gain.value >= least * abs(error) / 2 and gain.high >= MATERIAL * abs(error)
-    return "maybe" if promising and gain.value > 0 else "no"
+    undecided = gain.high >= OPEN * abs(error)
+    return "maybe" if (promising or undecided) and gain.value > 0 else "no"
 
 
 def measured(proposal: Proposal, gains: Gains, final_size: int) -> Remedy:
@@ -34,11 +39,13 @@ def measured(proposal: Proposal, gains: Gains, final_size: int) -> Remedy:
     return Remedy(proposal.kind, gain, advice, "measured", words, proposal.code, estimator=estimator)
 
 
-def more_rows(gains: Gains, growth: Growth, improved: Remedy | None = None) -> Remedy:
+def more_rows(gains: Gains, growth: Growth, improved: Remedy | None = None, *, least: Estimate | None = None) -> Remedy:
     """For the given model, or for the improved one on top of its own gain."""
     problem, rows = gains.bench.problem, MORE_ROWS * gains.rows
     level = gains.error.value - (0 if improved is None else improved.gain.value)
     gain = gains.of_rows(growth, level, MORE_ROWS)
+    if least is not None and least.value > gain.value:
+        gain = Estimate(least.value, max(least.low, gain.low), max(least.high, gain.high))
     words = f"Collect {MORE_ROWS} times the rows ({rows:,})"
     if problem.groups is not None:
         words = f"Collect {MORE_ROWS} times the groups ({rows:,} rows)"
@@ -51,13 +58,26 @@ def more_rows(gains: Gains, growth: Growth, improved: Remedy | None = None) -> R
     return Remedy("more_rows", gain, advice, "forecast", words, improved.code, rows, estimator=improved.estimator)
 
 
+def vanishing_variance(model: Any, tried: Sequence[Remedy]) -> Estimate | None:
+    """What more rows gain at least, where a curve is too wild to show it.
+
+    What a simpler setting gains is variance, and a linear fit's variance falls as 1 / rows.
+    """
+    simpler = [remedy.gain for remedy in tried if remedy.kind in SIMPLER and remedy.recommended]
+    if not simpler or not is_linear_fit(model):
+        return None
+    gain = max(simpler, key=lambda gain: gain.value)
+    return Estimate(*(VANISHES * end for end in (gain.value, gain.low, gain.high)))
+
+
 def fewer_rows(gains: Gains) -> Remedy | None:
     """The smallest sample from which on no size loses anything material; else what halving costs."""
     growth, error = gains.growth, gains.error.value
     top = gains.given(growth.top.size)
+    unmeasured = abs(error - top.value) + DOUBT * abs(error)  # about the step to all the rows
 
     def loss(size: int) -> Estimate:
-        return (top - gains.given(size)).estimate(shift=error - top.value)
+        return (top - gains.given(size)).estimate(unmeasured, error - top.value)
 
     enough = None
     for trial in reversed(growth.trials):

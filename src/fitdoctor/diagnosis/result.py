@@ -25,7 +25,9 @@ Kind = Literal[
 # "do" is recommended; "maybe" could gain materially; "no" would not; "note" is neither.
 Advice = Literal["do", "maybe", "no", "note"]
 
+SIMPLER = ("simpler", "more_regularization", "fewer_features")  # the kinds that cut variance
 MATERIAL = 0.05  # of the error
+OPEN = 3 * MATERIAL  # a gain whose interval reaches this far has not been ruled out
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,7 @@ class Search(ABC):
 
     def __init__(self, patient: Patient, given: Trial) -> None:
         self.patient, self.bench, self.given = patient, patient.bench, given
+        self.folds = self.bench.curve_folds(patient.model)
 
     @abstractmethod
     def orders(self, round_: int) -> list[Order]:
@@ -66,7 +67,7 @@ class Search(ABC):
             return []
         ranked = self.bench.ranked(trials)
         hopeful = [trial for trial in ranked[:most] if not is_hopeless(self.bench, trial, self.given)]
-        return [(hopeful, self.bench.first_repeat)]
+        return [(hopeful, self.folds)]
 
 
 def is_hopeless(bench: Bench, trial: Trial, leader: Trial) -> bool:

@@ -58,20 +58,20 @@ class Turning(Search):
     def orders(self, round_: int) -> list[Order]:
         bench, others = self.bench, [trial for trial in self.trials if trial is not self.given]
         if self.whole or self.place is None:
-            return [(others, bench.first_repeat)] if round_ == 0 else []
+            return [(others, self.folds)] if round_ == 0 else []
         if round_ == 0:
             # Simpler settings are the cheap ones, so that side is spanned at once.
             simpler = np.linspace(0, self.place, 6 if self.shown else 4)[int(not self.shown) : -1]
             places = {*simpler.astype(int), self.place + 1, self.place + 2} - {self.place}
             first = [self.trials[at] for at in sorted(places) if at < len(self.trials)]
-            return [(first, bench.first_repeat if self.shown else bench.first_folds)]
+            return [(first, self.folds if self.shown else bench.first_folds)]
         if round_ == 1 and not self.shown:
             return self.screened(others, round_, most=1)
         best = next(iter(bench.ranked(others)), self.given)
         if not (bench.error(self.given) - bench.error(best)).value > 0:
             return []
         at = self.trials.index(best)
-        return [(self.trials[max(at - 1, 0) : at + 2], bench.first_repeat)]
+        return [(self.trials[max(at - 1, 0) : at + 2], self.folds)]
 
     def proposals(self) -> list[Proposal]:
         bench, found = self.bench, []
@@ -103,7 +103,7 @@ class Turning(Search):
         return known[0] if known and self.parameter.flexibility else self._training_score(self.given)
 
     def _training_score(self, trial: Trial) -> float:
-        scores = self.bench.scores(trial, "train")[self.bench.first_repeat]
+        scores = self.bench.scores(trial, "train")[self.folds]
         return float(np.nanmean(scores)) if np.isfinite(scores).any() else -np.inf
 
     def _code(self, trial: Trial) -> str:
@@ -119,7 +119,7 @@ class Turning(Search):
             places = sorted(places, key=lambda at: magnitude(parameter.values[at]))
         values = tuple(parameter.values[at] for at in places)
         tried = Parameter(parameter.name, values, known and tuple(known[at] for at in places))
-        return curve_over(self.bench, tried, [self.trials[at] for at in places], self.given, floor, self.bench.first_repeat)
+        return curve_over(self.bench, tried, [self.trials[at] for at in places], self.given, floor, self.folds)
 
 
 def curve_over(

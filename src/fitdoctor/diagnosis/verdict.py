@@ -7,12 +7,10 @@ import numpy as np
 
 from fitdoctor.diagnosis.bench import Trial
 from fitdoctor.diagnosis.gains import Gains
-from fitdoctor.diagnosis.result import MATERIAL, Remedy, Verdict
+from fitdoctor.diagnosis.result import MATERIAL, OPEN, SIMPLER, Remedy, Verdict
 from fitdoctor.problem import formulas
 from fitdoctor.problem.estimate import Z90, Estimate
 
-SIMPLER = ("simpler", "more_regularization", "fewer_features")
-OPEN = 3 * MATERIAL  # a side whose interval reaches this far has not been ruled out
 # Rows times the fall in error, as a share, over this is about the log likelihood ratio.
 PER_NAT = {formulas.neg_rmse: 1, formulas.neg_mse: 2, formulas.r2: 2, formulas.neg_brier: 2, formulas.neg_log_loss: 1.5}
 

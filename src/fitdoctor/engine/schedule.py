@@ -62,6 +62,8 @@ class Schedule:
         self.queue: deque[Task] = deque()
         self.count = 0  # of workers; looked up only once there is something to share
         self.started = time.perf_counter()  # of the task that runs here
+        self.size = size_in_bytes(problem.X)
+        self.is_large = self.size > LARGE_BYTES
         self.busy_cores = 1.0
         self.next_look = 0.0
 
@@ -87,13 +89,14 @@ class Schedule:
     def _here(self, task: Task) -> None:
         if time.time() > self._latest_start(task):
             return
-        self.started, cpu = time.perf_counter(), time.process_time()
+        self.started, cpu = time.perf_counter(), time.process_time() if self.is_large else 0.0
         # Threads that wait for one another spin, which is ruinous when a core is busy.
         alone = self.engine.workers.are_starting() or _has_tiny_steps(task)
         with _thread_pools().limit(limits=1) if alone else nullcontext():
             pieces = compute(task, self.problem, self.data_key)
         seconds = time.perf_counter() - self.started
-        self.busy_cores = (time.process_time() - cpu) / seconds
+        if self.is_large:
+            self.busy_cores = (time.process_time() - cpu) / seconds
         self.engine.serial_seconds += seconds if self.queue and seconds > TASK_SECONDS else 0
         self._accept(task, pieces, seconds)
 
@@ -186,10 +189,9 @@ class Schedule:
         return self._repays(left, SEND_SECONDS) and workers.are_ready(self.count)
 
     def _repays(self, left: float, threshold: float) -> bool:
-        size = size_in_bytes(self.problem.X)
-        if left < threshold + size / BYTES_PER_SECOND or left < TASK_SECONDS * len(self.queue):
+        if left < threshold + self.size / BYTES_PER_SECOND or left < TASK_SECONDS * len(self.queue):
             return False
-        if self._count() < 2 or size <= LARGE_BYTES:
+        if self._count() < 2 or not self.is_large:
             return self.count > 1
         # Copies of large data are worth their memory only for long fits that leave cores idle.
         return self.busy_cores < 0.6 * self.count and left > START_SECONDS * len(self.queue)
@@ -203,8 +205,7 @@ class Schedule:
         workers = self.engine.workers
         while workers.is_local and not finished.wait(0.05):
             running = time.perf_counter() - self.started
-            small = size_in_bytes(self.problem.X) <= LARGE_BYTES
-            left = self._work_left() or (running * len(self.queue) if small else 0.0)
+            left = self._work_left() or (0.0 if self.is_large else running * len(self.queue))
             left = min(left + self.engine.serial_seconds, self.deadline - time.time())
             if self.queue and self._repays(left, START_SECONDS):
                 if not workers.are_ready(self.count):

@@ -1,6 +1,5 @@
 """Estimators as words, and as Python code that rebuilds them."""
 
-import inspect
 import math
 import sys
 from collections import defaultdict
@@ -11,8 +10,10 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from fitdoctor.models.preparation import flat_steps
+from fitdoctor.models.settings import default_parameters
 
 LINE = 88
+UNINFORMATIVE = ("random_state", "n_jobs", "verbose", "early_stopping", "missing")
 
 
 class NotWritable(Exception):
@@ -20,7 +21,17 @@ class NotWritable(Exception):
 
 
 def describe_model(estimator: Any) -> str:
-    return " + ".join(type(step).__name__ for step in flat_steps(estimator))
+    """The steps' names, and the last one's simple settings that differ from its defaults."""
+    *before, last = flat_steps(estimator)
+    changed = [
+        f"{name}={value:g}" if isinstance(value, float) else f"{name}={value!r}"
+        for name, default in default_parameters(type(last))
+        if isinstance(value := getattr(last, name, None), int | float | str)
+        and value != default
+        and name not in UNINFORMATIVE
+    ]
+    settings = f"({', '.join(changed[:3])})" if changed else ""
+    return " + ".join(type(step).__name__ for step in (*before, last)) + settings
 
 
 def code_for(estimator: Any, given: Any = None) -> str:
@@ -83,11 +94,11 @@ class _Writer:
             return f"{self.name(clone)}({citation})"
         if type(value) is Pipeline and depth == 0 and _has_automatic_names(value):
             return self.call(self.name(make_pipeline), flat_steps(value), {}, depth)
-        defaults = inspect.signature(type(value)).parameters
+        defaults = dict(default_parameters(type(value)))
         changed = {
             name: param
             for name, param in value.get_params(deep=False).items()
-            if repr(param) != repr(defaults[name].default if name in defaults else None)
+            if repr(param) != repr(defaults.get(name))
         }
         return self.call(self.name(type(value)), [], changed, depth)
 

@@ -132,13 +132,13 @@ def _side_by_side(plain: dict[Hashable, NDArray[Any]]) -> NDArray[Any]:
 
 def _calendar(column: "pd.Series[Any]") -> dict[str, NDArray[Any]]:
     dates = pd.to_datetime(column).dt.tz_localize(None)
-    season = 2 * np.pi * dates.dt.dayofyear / 365.25
+    season = 2 * np.pi * dates.dt.day_of_year / 365.25
     parts = {
         "days": (dates - pd.Timestamp("2000-01-01")) / pd.Timedelta(days=1),
         "season sine": np.sin(season),
         "season cosine": np.cos(season),
-        "weekday": dates.dt.dayofweek,
-        "weekend": dates.dt.dayofweek // 5,
+        "weekday": dates.dt.day_of_week,
+        "weekend": dates.dt.day_of_week // 5,
         "hour": dates.dt.hour,
     }
     return {name: np.asarray(part, dtype=np.float64) for name, part in parts.items()}

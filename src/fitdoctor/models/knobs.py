@@ -239,6 +239,12 @@ def _for_data(knob: Knob, rows: int, width: int) -> Knob:
     )
 
 
+def is_linear_fit(estimator: Any) -> bool:
+    """Whether the model weighs a fixed set of columns."""
+    model = final_step(estimator)[1]
+    return isinstance(model, PolynomialRegressor) or hasattr(model, "fit_intercept")
+
+
 def with_penalty(estimator: Any) -> Any:
     """Plain least squares as a Ridge without penalty, which gives it a knob; else unchanged."""
     prefix, model = final_step(estimator)

@@ -1,7 +1,9 @@
 """Reading and changing an estimator's parameters, inside pipelines too."""
 
 import copy
+import inspect
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from sklearn.base import clone
@@ -11,6 +13,15 @@ from sklearn.utils.validation import has_fit_parameter
 from fitdoctor.errors import ArgumentError, InputError, suggest
 
 Setting = Mapping[str, Any]
+
+
+@cache
+def _signature(kind: Any) -> inspect.Signature:
+    return inspect.signature(kind)
+
+
+def default_parameters(kind: Any) -> list[tuple[str, Any]]:
+    return [(name, parameter.default) for name, parameter in _signature(kind).parameters.items()]
 
 
 def with_setting(estimator: Any, setting: Setting) -> Any:

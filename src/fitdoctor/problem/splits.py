@@ -113,7 +113,7 @@ def make_folds(
 
 def is_count(cv: Any) -> bool:
     if isinstance(cv, Integral) and int(cv) < 2:
-        raise InputError(f"cv must be at least 2 folds; got {cv}.")
+        raise ArgumentError(f"cv must be at least 2 folds; got {cv}.")
     return isinstance(cv, Integral)
 
 

@@ -1,16 +1,14 @@
 """What a sweep is."""
 
-import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
 from math import inf
 from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, Self
 
 from fitdoctor.engine.scoring import Answers
 from fitdoctor.engine.subset import Subset
-from fitdoctor.models.settings import Setting
+from fitdoctor.models.settings import Setting, default_parameters
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.metrics import DECISION, PREDICT, PROBA
 
@@ -60,13 +58,8 @@ def is_ordinary(model: Any, apart_from: Collection[str] = ()) -> bool:
     """Whether every other parameter has its default."""
     return all(
         name in apart_from or (type(value := getattr(model, name)) is type(default) and value == default)
-        for name, default in _defaults(type(model))  # type: ignore[arg-type]
+        for name, default in default_parameters(type(model))
     )
-
-
-@cache
-def _defaults(kind: type) -> list[tuple[str, Any]]:
-    return [(name, parameter.default) for name, parameter in inspect.signature(kind).parameters.items()]
 
 
 def is_count(value: Any, least: int = 1) -> bool:

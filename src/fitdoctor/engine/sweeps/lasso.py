@@ -3,7 +3,6 @@
 Warm starts would be faster still, but they stop elsewhere than a refit does.
 """
 
-import warnings
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any
@@ -56,14 +55,13 @@ class CoordinateDescent(LinearSweep):
             return {}, None
         gram, right, squares = design.normal_equations()
         model, solved = self.model, {}
-        with config_context(skip_parameter_validation=True), warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # what does not converge is refitted, and warns then
+        with config_context(skip_parameter_validation=True):
             for setting in wanted:
                 (alpha, ratio), width = self.penalties[setting], self.widths[setting]
                 if not (is_positive(alpha) and isinstance(ratio, Real) and 0 < float(ratio) <= 1):
                     continue
                 # Given the Gram matrix, the solver reads only X's shape and y's length.
-                _, slopes, _, rounds = enet_path(
+                _, solved[setting], _ = enet_path(
                     np.zeros((1, width)),
                     np.sqrt(squares),
                     l1_ratio=ratio,
@@ -71,11 +69,8 @@ class CoordinateDescent(LinearSweep):
                     precompute=np.ascontiguousarray(gram[:width, :width]),
                     Xy=np.ascontiguousarray(right[:width, 0]),
                     positive=model.positive,
-                    return_n_iter=True,
                     check_input=False,
                     tol=model.tol,
                     max_iter=model.max_iter,
                 )
-                if rounds[0] < model.max_iter:
-                    solved[setting] = slopes
         return solved, None

@@ -7,18 +7,21 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.utils import check_array
 
 from fitdoctor.engine.scoring import Answers
 from fitdoctor.engine.subset import Side, Subset
 from fitdoctor.engine.sweeps.base import Steps, Sweep, is_count, methods_of, values_of, varies_only
 from fitdoctor.engine.sweeps.plain import fit
 from fitdoctor.models.settings import Setting, with_setting
-from fitdoctor.problem.arrays import Floats, Index, take
+from fitdoctor.problem.arrays import Floats, Index, as_float64, take
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.metrics import PROBA
 
 SPARE = 4  # neighbours beyond the largest k, which show where a tie ends
 MOST_TREE_FEATURES = 15  # above this, algorithm="auto" searches by brute force
+MOST_PARTITIONED = 20_000  # rows; among more, few enter a heap, and heaps win
+BATCH_CELLS = 100_000
 METRICS = ("minkowski", "euclidean", "manhattan", "chebyshev", "cosine")
 
 
@@ -75,7 +78,7 @@ class _Search:
 
     def _votes(self, side: Side) -> Floats:
         """Mean targets [k, row], or class shares [k, row, class]."""
-        distances, places = self.refit(self.reach).kneighbors(self.subset.X(side))
+        distances, places = self._nearest(self.subset.X(side))
         targets = self.targets[places]
         weights = None if self.model.weights == "uniform" else _closeness(distances)
         votes = self._running_means(targets, weights)
@@ -88,6 +91,15 @@ class _Search:
             if doubtful.any():
                 votes[at, doubtful] = self._ask_the_estimator(k, side, np.flatnonzero(doubtful))
         return votes
+
+    def _nearest(self, queries: Any) -> tuple[Floats, Index]:
+        model, search = self.model, self.refit(self.reach)
+        X, rows = as_float64(self.subset.X("fit")), as_float64(queries)
+        plain = search.effective_metric_ == "euclidean" and model.weights == "uniform"
+        if self.uses_tree or not plain or X is None or rows is None or len(X) > MOST_PARTITIONED:
+            return search.kneighbors(queries)  # type: ignore[no-any-return]
+        search.kneighbors(take(queries, np.arange(1)))  # it checks the columns
+        return _by_partition(X, check_array(rows), self.reach)
 
     def _running_means(self, targets: Any, weights: Floats | None) -> Floats:
         ends = np.array(self.counts) - 1
@@ -118,6 +130,21 @@ class _Search:
         if self.uses_tree and k < len(self.targets) // 2:
             return ask(take(X, rows))
         return ask(X)[rows]  # brute force may break a tie by a row's place in its batch
+
+
+def _by_partition(X: Floats, queries: Floats, count: int) -> tuple[Floats, Index]:
+    """For many neighbours, partitioning whole rows of distances beats scikit-learn's heaps."""
+    right = np.vstack([-2 * X.T, (X**2).sum(axis=1)])
+    left = np.column_stack([queries, np.ones(len(queries))])
+    squares, places = np.empty((len(left), count)), np.empty((len(left), count), dtype=np.intp)
+    step = max(BATCH_CELLS // len(X), 16)
+    for batch in (slice(start, start + step) for start in range(0, len(left), step)):
+        to_all = left[batch] @ right
+        places[batch] = to_all.argpartition(count - 1)[:, :count]
+        squares[batch] = np.take_along_axis(to_all, places[batch], axis=1)
+    order = squares.argsort()
+    squares = np.take_along_axis(squares, order, axis=1) + (queries**2).sum(axis=1)[:, None]
+    return np.sqrt(squares.clip(min=0)), np.take_along_axis(places, order, axis=1)
 
 
 def _closeness(distances: Floats) -> Floats:

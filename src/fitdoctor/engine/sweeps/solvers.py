@@ -46,9 +46,8 @@ def truncated(
     Yields each solution with its rank. One QR factorisation serves all widths.
     """
     features = X.shape[1]
-    if len(X) > features:
-        packed = lapack.dgeqrf(np.concatenate([X, targets], axis=1), overwrite_a=True)[0]
-        X, targets = np.triu(packed[:features, :features]), packed[:features, features:]
+    packed = lapack.dgeqrf(np.concatenate([X, targets], axis=1), overwrite_a=True)[0]
+    X, targets = np.triu(packed[:features, :features]), packed[:features, features:]
     for key, width in widths.items():
         rows = min(width, len(X))
         right = np.zeros((width, targets.shape[1]))
