@@ -51,7 +51,9 @@ def encoded(model):
     words = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
     numbers = make_pipeline(SimpleImputer(), StandardScaler())
     names = [f"x{place}" for place in range(20)]
-    return make_pipeline(make_column_transformer((words, names[::2]), (numbers, names[1::2])), model)
+    return make_pipeline(
+        make_column_transformer((words, names[::2]), (numbers, names[1::2])), model
+    )
 
 
 RIDGE = linear_model.Ridge()
@@ -60,22 +62,56 @@ FOREST = ensemble.RandomForestRegressor(random_state=0)
 BOOSTING = ensemble.GradientBoostingRegressor(random_state=0)
 TREE = tree.DecisionTreeRegressor(random_state=0)
 
+SCALED = make_pipeline(StandardScaler(), RIDGE)
+LASSO = linear_model.Lasso()
+NEAR = neighbors.KNeighborsClassifier()
+
 # The name, the goal, the curve, the model, the data and its shape, the parameter and its values.
 WORKLOADS = [
     ("Ridge", 15, "learning", RIDGE, regression, 100_000, 100, None, None),
     ("Ridge", 80, "validation", RIDGE, regression, 100_000, 100, "alpha", ALPHAS),
     ("Ridge", 150, "surface", RIDGE, regression, 100_000, 100, "alpha", ALPHAS),
-    ("Scaler + Ridge", 30, "validation", make_pipeline(StandardScaler(), RIDGE), regression, 1000, 20, "ridge__alpha", ALPHAS),
-    ("Polynomial pipeline", 40, "validation", POWERS, houses, 200, 1, "polynomialfeatures__degree", range(1, 21)),
-    ("Lasso", 25, "validation", linear_model.Lasso(), regression, 10_000, 100, "alpha", np.logspace(-3, 1, 20)),
-    ("Neighbours", 15, "validation", neighbors.KNeighborsClassifier(), classification, 4000, 30, "n_neighbors", range(1, 41, 2)),
+    ("Scaler + Ridge", 30, "validation", SCALED, regression, 1000, 20, "ridge__alpha", ALPHAS),
+    (
+        "Polynomial pipeline",
+        40,
+        "validation",
+        POWERS,
+        houses,
+        200,
+        1,
+        "polynomialfeatures__degree",
+        range(1, 21),
+    ),
+    ("Lasso", 25, "validation", LASSO, regression, 10_000, 100, "alpha", np.logspace(-3, 1, 20)),
+    (
+        "Neighbours",
+        15,
+        "validation",
+        NEAR,
+        classification,
+        4000,
+        30,
+        "n_neighbors",
+        range(1, 41, 2),
+    ),
     ("Forest", 8, "validation", FOREST, regression, 1000, 10, "n_estimators", SIZES),
     ("Boosting", 6, "validation", BOOSTING, regression, 1000, 10, "n_estimators", SIZES),
     ("SVC", 4, "validation", svm.SVC(), classification, 1500, 20, "C", np.logspace(-2, 2, 20)),
-    ("Mixed-column pipeline", 4, "validation", encoded(RIDGE), mixed, 3000, 20, "ridge__alpha", ALPHAS),
+    (
+        "Mixed-column pipeline",
+        4,
+        "validation",
+        encoded(RIDGE),
+        mixed,
+        3000,
+        20,
+        "ridge__alpha",
+        ALPHAS,
+    ),
     ("Tree (no shared work)", 1, "learning", TREE, regression, 5000, 20, None, None),
     ("Tree (a tiny job)", 1, "validation", TREE, regression, 50, 2, "max_depth", [1, 2]),
-]  # fmt: skip
+]
 
 
 def timed(work, least_seconds=1.0):
@@ -93,10 +129,15 @@ def compare(curve, model, X, y, name, values, n_jobs=1):
     varied = {} if curve == "learning" else {"param_name": name, "param_range": values}
     ours = getattr(fd, curve if curve == "surface" else f"{curve}_curve")
     seconds, found = timed(lambda: ours(model, X, y, scoring=scoring, n_jobs=n_jobs, **varied))
-    shared = {"cv": [(s.train, s.validation) for s in found.source.folds.splits], "scoring": scoring}
+    shared = {
+        "cv": [(s.train, s.validation) for s in found.source.folds.splits],
+        "scoring": scoring,
+    }
 
     def learning(estimator):
-        return model_selection.learning_curve(estimator, X, y, train_sizes=found.sizes, **shared)[1:]
+        return model_selection.learning_curve(estimator, X, y, train_sizes=found.sizes, **shared)[
+            1:
+        ]
 
     def theirs():
         if curve == "validation":
@@ -124,7 +165,9 @@ def main():
     parser.add_argument("--scale", type=float, default=1.0, help="multiply the rows by this")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    print("| Workload | Curve | scikit-learn (s) | fitdoctor (s) | Times faster | Goal | Difference |")
+    print(
+        "| Workload | Curve | scikit-learn (s) | fitdoctor (s) | Times faster | Goal | Difference |"
+    )
     print("| --- " * 7 + "|")
     for label, goal, curve, model, make, rows, columns, name, values in WORKLOADS:
         if arguments.only.lower() in f"{label} {curve}".lower():

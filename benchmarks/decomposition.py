@@ -16,7 +16,11 @@ from threadpoolctl import threadpool_limits
 import fitdoctor as fd
 
 ROWS = 500
-WORLDS = {"houses": fd.datasets.HOUSES, "waves": fd.datasets.WAVES, "Friedman": fd.datasets.FRIEDMAN}
+WORLDS = {
+    "houses": fd.datasets.HOUSES,
+    "waves": fd.datasets.WAVES,
+    "Friedman": fd.datasets.FRIEDMAN,
+}
 MODELS = {
     "line": LinearRegression(),
     "1 neighbour": KNeighborsRegressor(1),
@@ -32,9 +36,16 @@ def accuracy(samples):
     for world_name, world in WORLDS.items():
         for name, model in MODELS.items():
             true = world.decompose(model, ROWS)
-            found = [fd.bias_variance(model, *world.sample(ROWS, seed + 1)) for seed in range(samples)]
-            pairs = [(np.mean([getattr(f, part).value for f in found]), getattr(true, part)) for part in PARTS]
-            worst = max(abs(mean - truth) / max(0.2 * truth, 0.06 * true.total) for mean, truth in pairs)
+            found = [
+                fd.bias_variance(model, *world.sample(ROWS, seed + 1)) for seed in range(samples)
+            ]
+            pairs = [
+                (np.mean([getattr(f, part).value for f in found]), getattr(true, part))
+                for part in PARTS
+            ]
+            worst = max(
+                abs(mean - truth) / max(0.2 * truth, 0.06 * true.total) for mean, truth in pairs
+            )
             cells = " | ".join(f"{mean:.3f} ({truth:.3f})" for mean, truth in pairs)
             print(f"| {world_name} | {name} | {cells} | {worst:.0%} |", flush=True)
 
@@ -49,9 +60,14 @@ def speed():
         X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)
         halves = X_train, y_train, X_test, y_test
         with threadpool_limits(1):
-            theirs, _ = timed(lambda h=halves: bias_variance_decomp(LinearRegression(), *h, "mse", 200, 0))
+            theirs, _ = timed(
+                lambda h=halves: bias_variance_decomp(LinearRegression(), *h, "mse", 200, 0)
+            )
             ours, _ = timed(lambda X=X, y=y: fd.bias_variance(LinearRegression(), X, y, n_jobs=1))
-        print(f"| {rows:,} x {columns} | {theirs:.3g} | {ours:.3g} | **{theirs / ours:.3g}** | {goal} |")
+        print(
+            f"| {rows:,} x {columns} | {theirs:.3g} | {ours:.3g} |",
+            f"**{theirs / ours:.3g}** | {goal} |",
+        )
 
 
 if __name__ == "__main__":

@@ -61,7 +61,9 @@ def million():
 def surface():
     for rows in (100_000, 1_000_000):
         X, y = table(rows, 100)
-        taken, _ = seconds(lambda X=X, y=y: fd.surface(Ridge(), X, y, param_range=np.logspace(-3, 3, 20)))
+        taken, _ = seconds(
+            lambda X=X, y=y: fd.surface(Ridge(), X, y, param_range=np.logspace(-3, 3, 20))
+        )
         print(f"{rows:,} x 100: {taken:.2f} s; {peak_memory(X)}")
 
 
@@ -73,7 +75,11 @@ def cluster():
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     taken = []
     for workers in (1, 2):
-        with LocalCluster(n_workers=workers, **options) as local, Client(local), parallel_config("dask"):
+        with (
+            LocalCluster(n_workers=workers, **options) as local,
+            Client(local),
+            parallel_config("dask"),
+        ):
             taken.append(seconds(lambda: fd.learning_curve(RandomForestRegressor(150), X, y))[0])
     print(f"One worker {taken[0]:.1f} s, two {taken[1]:.1f} s: {taken[0] / taken[1]:.2f} times")
 
@@ -84,7 +90,9 @@ def features():
     fd.diagnose("forest", X, y)  # so that both sides find the workers running
     for name in ("linear", "knn", "boosting", "forest"):
         one, _ = seconds(lambda name=name: fd.diagnose(name, X, y))
-        taken, plan = seconds(lambda name=name: fd.plan(name, X, y, budget=20_000, row_cost=2, feature_costs=costs))
+        taken, plan = seconds(
+            lambda name=name: fd.plan(name, X, y, budget=20_000, row_cost=2, feature_costs=costs)
+        )
         print(f"{name}: {taken:.1f} s, or {taken / one:.1f} diagnoses. {plan.headline}", flush=True)
 
 

@@ -85,7 +85,9 @@ def real_error(table, model, columns, rows):
 def chosen(table, model, columns, costs, budget, seed):
     pilot = table[TEST_ROWS:].sample(PILOT_ROWS, random_state=seed)
     prices = {"budget": budget, "row_cost": 1, "feature_costs": costs}
-    return frozenset(fd.plan(model, pilot[columns], pilot["target"], **prices, n_jobs=1).best.features)
+    return frozenset(
+        fd.plan(model, pilot[columns], pilot["target"], **prices, n_jobs=1).best.features
+    )
 
 
 def main():
@@ -96,21 +98,34 @@ def main():
     parser.add_argument("--first", type=int, default=0)
     arguments = parser.parse_args()
     seeds = range(arguments.first, arguments.first + arguments.trials)
-    print("| Table | Budget | Plans within 3% | Plans, mean excess | All features | Cheapest only |")
+    print(
+        "| Table | Budget | Plans within 3% | Plans, mean excess | All features | Cheapest only |"
+    )
     print("| --- " * 6 + "|")
-    for name, (table, model, free, costs, budgets) in studies(arguments.sdss, arguments.folder).items():
+    for name, (table, model, free, costs, budgets) in studies(
+        arguments.sdss, arguments.folder
+    ).items():
         table, everything = table.sample(frac=1, random_state=0), free + columns_of(costs)
         subsets = [keys for count in range(len(costs) + 1) for keys in combinations(costs, count)]
         for budget in budgets:
-            rows = [min(budget // (1 + sum(map(costs.get, k))), len(table) - TEST_ROWS) for k in subsets]
-            designs = [(free + columns_of(keys), count) for keys, count in zip(subsets, rows, strict=True)]
+            rows = [
+                min(budget // (1 + sum(map(costs.get, k))), len(table) - TEST_ROWS) for k in subsets
+            ]
+            designs = [
+                (free + columns_of(keys), count) for keys, count in zip(subsets, rows, strict=True)
+            ]
             errors = Parallel(-1)(delayed(real_error)(table, model, *design) for design in designs)
             ratio = {frozenset(d[0]): e / min(errors) for d, e in zip(designs, errors, strict=True)}
-            plans = Parallel(-1)(delayed(chosen)(table, model, everything, costs, budget, s) for s in seeds)
+            plans = Parallel(-1)(
+                delayed(chosen)(table, model, everything, costs, budget, s) for s in seeds
+            )
             ratios = np.array([ratio[plan] for plan in plans])
             excess = [ratios.mean(), ratio[frozenset(everything)], ratio[frozenset(free)]]
             cells = " | ".join(f"{value - 1:.1%}" for value in excess)
-            print(f"| {name} | {budget:,} | {(ratios <= NEAR).sum()} of {len(ratios)} | {cells} |", flush=True)
+            print(
+                f"| {name} | {budget:,} | {(ratios <= NEAR).sum()} of {len(ratios)} | {cells} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -19,7 +19,9 @@ def counted(function, **defaults):
     return call
 
 
-model_selection.learning_curve = counted(fd.learning_curve, shuffle=False, train_sizes=np.linspace(0.1, 1, 5))
+model_selection.learning_curve = counted(
+    fd.learning_curve, shuffle=False, train_sizes=np.linspace(0.1, 1, 5)
+)
 model_selection.validation_curve = counted(fd.validation_curve)
 
 

@@ -9,7 +9,7 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import f1_score, mean_squared_error
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV, KFold, TimeSeriesSplit
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -42,7 +42,9 @@ def test_rows_sorted_by_class():
     model = LogisticRegression(max_iter=500)
     first, second = (fd.learning_curve(model, X[rows], y[rows]) for rows in (np.arange(150), mixed))
     assert np.isfinite(first.validation_scores).all()
-    assert first.validation_errors.mean(axis=1) == pytest.approx(second.validation_errors.mean(axis=1), abs=0.05)
+    assert first.validation_errors.mean(axis=1) == pytest.approx(
+        second.validation_errors.mean(axis=1), abs=0.05
+    )
 
 
 def test_rows_sorted_by_the_target():
@@ -73,8 +75,18 @@ def test_a_time_series(analysis):
         assert set(result.test_rows) == set(np.flatnonzero(time >= 120))
 
 
+def test_a_time_series_splitter_gets_late_windows_and_a_late_test():
+    y = np.random.default_rng(0).normal(size=300)
+    curve, _ = witnessed(fd.learning_curve, y, cv=TimeSeriesSplit(5))
+    assert curve.sizes[-1] == 150
+    diagnosis, fits = witnessed(fd.diagnose, y, cv=TimeSeriesSplit(5))
+    assert diagnosis.test_rows.tolist() == list(range(240, 300))
+    assert all(train.max() < held.min() for train, held, _ in fits)
+
+
 @pytest.mark.parametrize(
-    ("analysis", "options"), [(fd.learning_curve, {"cv": 3}), (fd.bias_variance, {}), (fd.diagnose, {"cv": 3})]
+    ("analysis", "options"),
+    [(fd.learning_curve, {"cv": 3}), (fd.bias_variance, {}), (fd.diagnose, {"cv": 3})],
 )
 def test_groups_stay_whole_and_apart(analysis, options):
     rng = np.random.default_rng(0)
@@ -92,7 +104,9 @@ def test_intervals_count_groups_not_rows():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(30), 20)
     X, y = rng.normal(size=(600, 2)), rng.normal(size=30)[groups] + 0.1 * rng.normal(size=600)
-    by_group, by_row = (fd.bias_variance(Ridge(), X, y, groups=g, noise=0.01).total for g in (groups, None))
+    by_group, by_row = (
+        fd.bias_variance(Ridge(), X, y, groups=g, noise=0.01).total for g in (groups, None)
+    )
     assert by_group.high - by_group.low > 2.5 * (by_row.high - by_row.low)
 
 
@@ -100,7 +114,9 @@ def test_groups_reach_an_inner_search():
     Witness.seen = []
     groups = np.arange(120) % 20
     X, y = np.arange(120.0)[:, None], np.random.default_rng(0).normal(size=120)
-    fd.learning_curve(GridSearchCV(Witness(), {}, cv=3), X, y, groups=groups, train_sizes=[1.0], n_jobs=1)
+    fd.learning_curve(
+        GridSearchCV(Witness(), {}, cv=3), X, y, groups=groups, train_sizes=[1.0], n_jobs=1
+    )
     assert len(Witness.seen) == 5 * (3 + 1)
     assert not any(set(groups[train]) & set(groups[held]) for train, held, _ in Witness.seen)
 
@@ -109,10 +125,14 @@ def test_weights_reach_the_fit_and_the_score():
     X, y = FRIEDMAN.sample(120)
     weights = np.random.default_rng(0).exponential(size=120)
     model, splits = make_pipeline(StandardScaler(), Ridge()), list(KFold(3).split(X))
-    curve = fd.learning_curve(model, X, y, sample_weight=weights, cv=splits, train_sizes=[80], scoring="mse")
+    curve = fd.learning_curve(
+        model, X, y, sample_weight=weights, cv=splits, train_sizes=[80], scoring="mse"
+    )
     for (train, held), found in zip(splits, curve.validation_errors[0], strict=True):
         model.fit(X[train], y[train], ridge__sample_weight=weights[train])
-        assert found == pytest.approx(mean_squared_error(y[held], model.predict(X[held]), sample_weight=weights[held]))
+        assert found == pytest.approx(
+            mean_squared_error(y[held], model.predict(X[held]), sample_weight=weights[held])
+        )
     for analysis in (fd.bias_variance, fd.diagnose):
         _, fits = witnessed(analysis, y, sample_weight=weights)
         assert all(np.array_equal(given, weights[train]) for train, _, given in fits)
@@ -121,7 +141,9 @@ def test_weights_reach_the_fit_and_the_score():
 def test_copied_rows():
     X, y = RINGS.sample(200)
     thrice = np.tile(np.arange(200), 3)
-    once, copied = (diagnose(KNeighborsClassifier(3), X[rows], y[rows]) for rows in (np.arange(200), thrice))
+    once, copied = (
+        diagnose(KNeighborsClassifier(3), X[rows], y[rows]) for rows in (np.arange(200), thrice)
+    )
     assert (copied.verdict, copied.error) == (once.verdict, once.error)
     assert "copies" in kinds(copied) - kinds(once)
     curve = fd.learning_curve(DecisionTreeClassifier(), X[thrice], y[thrice], scoring="accuracy")
@@ -154,7 +176,9 @@ def test_some_fits_fail():
     ("name", "values"), [("max_depth", [2, 5, None]), ("splitter", ["best", "random"])]
 )
 def test_values_that_are_not_numbers(name, values):
-    curve = fd.validation_curve(DecisionTreeRegressor(), *HOUSES.sample(100), param_name=name, param_range=values)
+    curve = fd.validation_curve(
+        DecisionTreeRegressor(), *HOUSES.sample(100), param_name=name, param_range=values
+    )
     assert [label.get_text() for label in curve.plot().get_xticklabels()] == list(map(str, values))
     assert curve.to_frame()["value"].tolist()[::5] == values
 
@@ -162,7 +186,9 @@ def test_values_that_are_not_numbers(name, values):
 def test_a_short_parameter_name():
     X, y = RINGS.sample(80)
     model = make_pipeline(StandardScaler(), SVC())
-    assert fd.validation_curve(model, X, y, param_name="C", param_range=[1, 2]).param_name == "svc__C"
+    assert (
+        fd.validation_curve(model, X, y, param_name="C", param_range=[1, 2]).param_name == "svc__C"
+    )
     with pytest.raises(fd.InputError, match="Did you mean 'gamma'"):
         fd.validation_curve(model, X, y, param_name="gama", param_range=[1, 2])
     twice = make_pipeline(StandardScaler(), StandardScaler(), SVC())
@@ -172,7 +198,9 @@ def test_a_short_parameter_name():
 
 def test_several_metrics_share_one_fit(tmp_path):
     X, y = HOUSES.sample(100)
-    curve = fd.learning_curve(Line(log=tmp_path / "log"), X, y, train_sizes=[40], scoring=["rmse", "mae", "r2"])
+    curve = fd.learning_curve(
+        Line(log=tmp_path / "log"), X, y, train_sizes=[40], scoring=["rmse", "mae", "r2"]
+    )
     assert len(logged(tmp_path / "log")) == 5
     alone = fd.learning_curve(Line(), X, y, train_sizes=[40], scoring="r2")
     np.testing.assert_array_equal(curve.other["r2"].validation_scores, alone.validation_scores)
@@ -182,7 +210,9 @@ def test_several_metrics_share_one_fit(tmp_path):
 def test_f1_with_any_labels(labels, positive):
     X, y = RINGS.sample(200)
     split = np.arange(150), np.arange(150, 200)
-    curve = fd.learning_curve(KNeighborsClassifier(), X, np.array(labels)[y], scoring="f1", cv=[split], train_sizes=[150])
+    curve = fd.learning_curve(
+        KNeighborsClassifier(), X, np.array(labels)[y], scoring="f1", cv=[split], train_sizes=[150]
+    )
     predicted = KNeighborsClassifier().fit(X[:150], y[:150]).predict(X[150:])
     assert curve.validation_scores.item() == pytest.approx(f1_score(y[150:], predicted))
     assert curve.scale.positive_class == positive
@@ -193,7 +223,9 @@ def test_a_pipeline_that_selects_columns_by_name():
     table = pd.DataFrame({"size": rng.random(200), "town": rng.choice(list("abc"), 200)})
     y = fd.datasets.house_price(table["size"]) + (table["town"] == "a") + rng.normal(size=200)
     table["answer"] = y
-    columns = make_column_transformer((StandardScaler(), ["size"]), (OneHotEncoder(handle_unknown="ignore"), ["town"]))
+    columns = make_column_transformer(
+        (StandardScaler(), ["size"]), (OneHotEncoder(handle_unknown="ignore"), ["town"])
+    )
     diagnosis = diagnose(make_pipeline(columns, Ridge()), table, y)
     assert not diagnosis.run.failures
     assert diagnosis.data.features == ("size", "town")
@@ -205,8 +237,14 @@ def test_the_parts_of_a_classifiers_loss_add_up(scoring, loss):
     X, y = RINGS.sample(400)
     parts = fd.bias_variance(KNeighborsClassifier(), X, y, scoring=scoring, rounds=45, n_jobs=1)
     assert parts.loss == loss
-    assert parts.bias.value + parts.variance.value + parts.noise.value == pytest.approx(parts.total.value)
-    measured = fd.learning_curve(KNeighborsClassifier(), X, y, scoring=scoring).validation_errors[-1].mean()
+    assert parts.bias.value + parts.variance.value + parts.noise.value == pytest.approx(
+        parts.total.value
+    )
+    measured = (
+        fd.learning_curve(KNeighborsClassifier(), X, y, scoring=scoring)
+        .validation_errors[-1]
+        .mean()
+    )
     assert parts.total.value == pytest.approx(measured, rel=0.2)
 
 
@@ -255,7 +293,9 @@ def test_an_unseeded_estimator_gives_one_result():
     model = make_pipeline(StandardScaler(), ExtraTreeRegressor())
     assert diagnose(model, X, y).to_dict() == diagnose(model, X, y).to_dict()
     assert model[-1].random_state is None
-    first, second = (fd.learning_curve(model, X, y, cv=KFold(), shuffle=False, random_state=s) for s in (0, 1))
+    first, second = (
+        fd.learning_curve(model, X, y, cv=KFold(), shuffle=False, random_state=s) for s in (0, 1)
+    )
     assert not np.array_equal(first.validation_scores, second.validation_scores)
 
 

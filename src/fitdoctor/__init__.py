@@ -54,7 +54,7 @@ _HOMES = {
     "tables": ["read_table"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
-__all__ = ["datasets", *_HOME_OF]  # noqa: PLE0604
+__all__ = ["datasets", *_HOME_OF]
 
 
 def __getattr__(name: str) -> Any:

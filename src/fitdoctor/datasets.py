@@ -43,7 +43,9 @@ class World:
             return X, (rng.random(rows) < self.truth(X)).astype(int)
         return X, rng.normal(self.truth(X), self.noise_sd)
 
-    def decompose(self, estimator: Any, rows: int, samples: int = 200, random_state: Any = 0) -> TrueParts:
+    def decompose(
+        self, estimator: Any, rows: int, samples: int = 200, random_state: Any = 0
+    ) -> TrueParts:
         """The parts of the squared error (or Brier score), from many fresh samples of this size."""
         rng = np.random.default_rng(random_state)
         points = rng.random((TEST_POINTS, self.features))

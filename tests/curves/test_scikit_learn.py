@@ -22,7 +22,16 @@ from fitdoctor.problem.metrics import NAMED
 
 
 def test_the_curve_tests_in_scikit_learns_wheel_pass(tmp_path):
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "in_place_of_scikit_learn", "-p", "no:cacheprovider"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "in_place_of_scikit_learn",
+        "-p",
+        "no:cacheprovider",
+    ]
     command += ["--pyargs", "sklearn.model_selection.tests.test_validation"]
     command += ["-k", "(learning_curve or validation_curve) and not verbose"]
     environment = {**os.environ, "PYTHONPATH": str(HERE)}
@@ -41,7 +50,9 @@ def test_every_argument_is_accepted(name):
 def both(model, X, y, **options):
     options = {"train_sizes": [0.4, 1.0], "cv": 3, "shuffle": True, "random_state": 3} | options
     ours = fd.learning_curve(model, X, y, **options)
-    for mine, theirs in zip(ours, model_selection.learning_curve(model, X, y, **options), strict=True):
+    for mine, theirs in zip(
+        ours, model_selection.learning_curve(model, X, y, **options), strict=True
+    ):
         np.testing.assert_allclose(mine, theirs, rtol=1e-7)
 
 
@@ -52,9 +63,18 @@ def test_regression_metrics_agree(scoring):
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_classification_metrics_agree(classes):
-    X, y = make_classification(150, 6, n_informative=4, n_classes=classes, flip_y=0.3, random_state=0)
-    names = {metric.scale.name for metric in NAMED["classification"]} | {"roc_auc_ovr", "matthews_corrcoef"}
-    names = names | {"f1", "precision", "recall", "average_precision"} if classes == 2 else names - {"roc_auc"}
+    X, y = make_classification(
+        150, 6, n_informative=4, n_classes=classes, flip_y=0.3, random_state=0
+    )
+    names = {metric.scale.name for metric in NAMED["classification"]} | {
+        "roc_auc_ovr",
+        "matthews_corrcoef",
+    }
+    names = (
+        names | {"f1", "precision", "recall", "average_precision"}
+        if classes == 2
+        else names - {"roc_auc"}
+    )
     for name in sorted(names & set(get_scorer_names())):
         both(LogisticRegression(), X.round(), y, scoring=name)
 
@@ -71,7 +91,13 @@ def test_unusual_inputs_agree():
 
 @pytest.mark.parametrize(
     "options",
-    [{"cv": 1}, {"cv": "five"}, {"scoring": "nonsense"}, {"error_score": "nan"}, {"train_sizes": [2.0]}],
+    [
+        {"cv": 1},
+        {"cv": "five"},
+        {"scoring": "nonsense"},
+        {"error_score": "nan"},
+        {"train_sizes": [2.0]},
+    ],
 )
 def test_bad_arguments_raise_the_same_kinds(options):
     X, y = make_regression(40, 2, random_state=0)

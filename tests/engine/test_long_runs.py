@@ -46,7 +46,9 @@ def start_curve(folder, n_jobs, pause=0.05):
         "except fd.Interrupted as stop:\n"
         f"    stop.partial.save({str(folder / 'partial.json')!r})\n"
     )
-    return subprocess.Popen([sys.executable, "-c", program], start_new_session=True, stderr=subprocess.PIPE)
+    return subprocess.Popen(
+        [sys.executable, "-c", program], start_new_session=True, stderr=subprocess.PIPE
+    )
 
 
 def stored(folder):
@@ -132,13 +134,16 @@ def test_changed_code_misses_the_cache(tmp_path, monkeypatch, edited):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
     def errors(shift):
-        method, helper, offset = (shift * (part in edited[:7]) for part in ("{shift}", "helper", "OFFSET"))
+        method, helper, offset = (
+            shift * (part in edited[:7]) for part in ("{shift}", "helper", "OFFSET")
+        )
         (tmp_path / "tools.py").write_text(f"OFFSET = {offset}")
         (tmp_path / "mine.py").write_text(
             "import spies, tools\n"
             f"def helper(): return {helper}\n"
             "class Mine(spies.Line):\n"
-            f"    def predict(self, X): return super().predict(X) + {method} + helper() + tools.OFFSET\n"
+            "    def predict(self, X):\n"
+            f"        return super().predict(X) + {method} + helper() + tools.OFFSET\n"
         )
         for name in ("tools", "mine"):
             sys.modules.pop(name, None)
@@ -178,7 +183,11 @@ def test_a_bad_cache_gives_a_message_and_the_right_numbers(tmp_path, damage, mon
         monkeypatch.setattr(sqlite3, "connect", cramped)
     else:
         with sqlite3.connect(tmp_path / "cells.sqlite") as database:
-            database.execute("UPDATE cells SET cell = substr(cell, 9)" if damage == "cell" else "PRAGMA user_version = 99")
+            database.execute(
+                "UPDATE cells SET cell = substr(cell, 9)"
+                if damage == "cell"
+                else "PRAGMA user_version = 99"
+            )
     with pytest.warns(CacheWarning) as heard:
         found = curve(Line(), cache=tmp_path)
     assert len(heard) == 1
@@ -187,7 +196,11 @@ def test_a_bad_cache_gives_a_message_and_the_right_numbers(tmp_path, damage, mon
 
 @pytest.mark.parametrize(
     ("how", "cause", "warning"),
-    [("raise", "planted", FitFailedWarning), ("nan", "NaN", UserWarning), ("die", "killed", FitFailedWarning)],
+    [
+        ("raise", "planted", FitFailedWarning),
+        ("nan", "NaN", UserWarning),
+        ("die", "killed", FitFailedWarning),
+    ],
 )
 def test_a_bad_fit_costs_only_its_own_cells(how, cause, warning):
     with pytest.warns(warning, match=cause):
@@ -239,8 +252,23 @@ def test_a_cluster_gives_the_serial_diagnosis(cluster, tmp_path, monkeypatch):
 
 def test_the_command_line_uses_a_cluster(cluster, tmp_path):
     fd.datasets.houses().to_csv(tmp_path / "houses.csv", index=False)
-    command = [sys.executable, "-m", "fitdoctor", "learning-curve", str(tmp_path / "houses.csv"), "--target", "price"]
-    command += ["--model", "spies:Line", "--set", f"log={tmp_path / 'log'}", "--cluster", cluster.scheduler.address]
+    command = [
+        sys.executable,
+        "-m",
+        "fitdoctor",
+        "learning-curve",
+        str(tmp_path / "houses.csv"),
+        "--target",
+        "price",
+    ]
+    command += [
+        "--model",
+        "spies:Line",
+        "--set",
+        f"log={tmp_path / 'log'}",
+        "--cluster",
+        cluster.scheduler.address,
+    ]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert set(dict(logged(tmp_path / "log"))) <= set(cluster.run(os.getpid).values())

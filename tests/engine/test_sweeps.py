@@ -1,4 +1,4 @@
-"""Every shared sweep against refits, over options, dtypes, offsets, collinearity, ties and weights."""
+"""Every sweep against refits, over options, dtypes, offsets, collinearity, ties, weights."""
 
 import os
 import warnings
@@ -70,14 +70,24 @@ def near(rng):
 
 def forest(rng):
     kind = pick(rng, ensemble.RandomForestRegressor, ensemble.ExtraTreesClassifier)
-    return make_pipeline(kind(bootstrap=pick(rng, True, False), random_state=1)), "n_estimators", [1, 4]
+    return (
+        make_pipeline(kind(bootstrap=pick(rng, True, False), random_state=1)),
+        "n_estimators",
+        [1, 4],
+    )
 
 
 def boosting(rng):
     if pick(rng, True, False):
         kind = pick(rng, ensemble.GradientBoostingRegressor, ensemble.GradientBoostingClassifier)
-        return make_pipeline(kind(subsample=pick(rng, 1.0, 0.7), random_state=1)), "n_estimators", [1, 4]
-    kind = pick(rng, ensemble.HistGradientBoostingRegressor, ensemble.HistGradientBoostingClassifier)
+        return (
+            make_pipeline(kind(subsample=pick(rng, 1.0, 0.7), random_state=1)),
+            "n_estimators",
+            [1, 4],
+        )
+    kind = pick(
+        rng, ensemble.HistGradientBoostingRegressor, ensemble.HistGradientBoostingClassifier
+    )
     stops = pick(rng, True, False)
     model = kind(min_samples_leaf=3, early_stopping=stops, n_iter_no_change=1, random_state=1)
     return make_pipeline(model), "max_iter", [1, 3, 7]
@@ -98,7 +108,11 @@ def xgboost(rng):
 
 def kernel(rng):
     if pick(rng, True, False, False):
-        return scaled(rng, KernelRidge(kernel=pick(rng, "rbf", "linear", "poly"))), "alpha", [1e-4, 1.0]
+        return (
+            scaled(rng, KernelRidge(kernel=pick(rng, "rbf", "linear", "poly"))),
+            "alpha",
+            [1e-4, 1.0],
+        )
     model = pick(rng, svm.SVC, svm.SVR)(gamma=pick(rng, "scale", "auto", 0.3))
     return scaled(rng, model), "C", [0.1, 10.0]
 
@@ -163,7 +177,11 @@ def test_a_sweep_gives_the_numbers_of_refits(family):
         assert np.isfinite(refits.validation).any()
         for side in ("train", "validation"):
             np.testing.assert_allclose(
-                getattr(ours, side), getattr(refits, side), 1e-6, 1e-8, err_msg=f"seed {seed}: {model}"
+                getattr(ours, side),
+                getattr(refits, side),
+                1e-6,
+                1e-8,
+                err_msg=f"seed {seed}: {model}",
             )
         shared_cells += ours.sweeps[FAMILIES[family]]
     assert shared_cells > 20
@@ -214,5 +232,12 @@ def test_shared_steps_score_training_rows_as_a_pipeline_does(last):
     X = rng.integers(40, size=(200, 2))
     y = X[:, 0] % 3 + rng.normal(size=200)
     model = make_pipeline(TargetEncoder(random_state=0), last)
-    options = {"param_name": "ridge__alpha", "param_range": [0.1, 10], "cv": KFold(3), "scoring": "r2"}
-    np.testing.assert_allclose(fd.validation_curve(model, X, y, **options), validation_curve(model, X, y, **options))
+    options = {
+        "param_name": "ridge__alpha",
+        "param_range": [0.1, 10],
+        "cv": KFold(3),
+        "scoring": "r2",
+    }
+    np.testing.assert_allclose(
+        fd.validation_curve(model, X, y, **options), validation_curve(model, X, y, **options)
+    )

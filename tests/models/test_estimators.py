@@ -28,10 +28,17 @@ def exact_fit(x, y, degree, at):
     """Least squares by elimination in rational arithmetic."""
     x, y = [Fraction(v) for v in x], [Fraction(v) for v in y]
     span = range(degree + 1)
-    rows = [[sum(v ** (i + j) for v in x) for j in span] + [sum(v**i * w for v, w in zip(x, y, strict=True))] for i in span]
+    rows = [
+        [sum(v ** (i + j) for v in x) for j in span]
+        + [sum(v**i * w for v, w in zip(x, y, strict=True))]
+        for i in span
+    ]
     for i in span:
         rows[i] = [v / rows[i][i] for v in rows[i]]
-        rows = [row if k == i else [a - row[i] * b for a, b in zip(row, rows[i], strict=True)] for k, row in enumerate(rows)]
+        rows = [
+            row if k == i else [a - row[i] * b for a, b in zip(row, rows[i], strict=True)]
+            for k, row in enumerate(rows)
+        ]
     return [float(sum(rows[i][-1] * Fraction(v) ** i for i in span)) for v in at]
 
 
@@ -80,7 +87,9 @@ def mixed_table(rows=150):
             "kind": rng.choice(["flat", "house", None], rows),
             "street": [f"s{code}" for code in rng.integers(40, size=rows)],
             "sold": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(700, size=rows), "D"),
-            "advert": [" ".join(rng.choice(["nice", "damp", "old", "big", "view"], 6)) for _ in range(rows)],
+            "advert": [
+                " ".join(rng.choice(["nice", "damp", "old", "big", "view"], 6)) for _ in range(rows)
+            ],
             "garden": pd.array(rng.choice([True, False, None], rows), dtype="boolean"),
         }
     )
@@ -128,7 +137,11 @@ def test_knobs_are_found_inside_wrappers_and_run_from_simple_to_flexible():
 
 @pytest.mark.parametrize(
     ("library", "kind", "main"),
-    [("lightgbm", "LGBMRegressor", "n_estimators"), ("xgboost", "XGBRegressor", "n_estimators"), ("catboost", "CatBoostRegressor", "iterations")],
+    [
+        ("lightgbm", "LGBMRegressor", "n_estimators"),
+        ("xgboost", "XGBRegressor", "n_estimators"),
+        ("catboost", "CatBoostRegressor", "iterations"),
+    ],
 )
 def test_other_libraries_knobs(library, kind, main):
     knobs = find_knobs(getattr(pytest.importorskip(library), kind)())

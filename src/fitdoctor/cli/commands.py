@@ -21,7 +21,15 @@ app = App(
 READING, RUNNING, OUTPUT, VARYING = Reading(), Running(), Output(), Varying()
 
 
-def _analyse(name: str, file: str, setup: Setup, reading: Reading, running: Running, output: Output, **more: Any) -> None:
+def _analyse(
+    name: str,
+    file: str,
+    setup: Setup,
+    reading: Reading,
+    running: Running,
+    output: Output,
+    **more: Any,
+) -> None:
     from fitdoctor.cli.inputs import read_inputs
     from fitdoctor.cli.running import check_outputs, run
 
@@ -32,7 +40,9 @@ def _analyse(name: str, file: str, setup: Setup, reading: Reading, running: Runn
         more |= {"candidates": inputs.candidates, "test": inputs.test_rows}
     if name == "plan":
         more = inputs.with_columns_found(more)
-    analysis = partial(getattr(fd, name), inputs.estimator, inputs.X, inputs.y, **inputs.shared, **more)
+    analysis = partial(
+        getattr(fd, name), inputs.estimator, inputs.X, inputs.y, **inputs.shared, **more
+    )
     run(analysis, running, output, inputs.notes)
 
 
@@ -41,7 +51,13 @@ def _parameter(varying: Varying) -> dict[str, Any]:
 
 
 @app.command(sort_key=0)
-def demo(which: Literal["houses", "redshift"] = "houses", /, *, running: Running = RUNNING, output: Output = OUTPUT) -> None:
+def demo(
+    which: Literal["houses", "redshift"] = "houses",
+    /,
+    *,
+    running: Running = RUNNING,
+    output: Output = OUTPUT,
+) -> None:
     """Diagnose a model on generated data.
 
     Parameters
@@ -53,6 +69,7 @@ def demo(which: Literal["houses", "redshift"] = "houses", /, *, running: Running
     from fitdoctor.tables import Note
 
     check_outputs(output)
+    model: Any
     if which == "houses":
         table, model, noise = fd.datasets.houses(1000), fd.PolynomialRegressor(degree=1), 1.0
         about = "Generated house prices: the price rises with size along a curve, plus noise."
@@ -96,7 +113,13 @@ def diagnose(
     noise
         The variance of the target's noise, if it is known.
     """
-    more = {"candidates": candidate, "test": test, "test_size": test_size, "cv": folds, "noise": noise}
+    more = {
+        "candidates": candidate,
+        "test": test,
+        "test_size": test_size,
+        "cv": folds,
+        "noise": noise,
+    }
     _analyse("diagnose", file, setup, reading, running, output, **more, **_parameter(varying))
 
 
@@ -154,7 +177,17 @@ def validation_curve(
     noise
         The variance of the target's noise, if it is known.
     """
-    _analyse("validation_curve", file, setup, reading, running, output, cv=folds, noise=noise, **_parameter(varying))
+    _analyse(
+        "validation_curve",
+        file,
+        setup,
+        reading,
+        running,
+        output,
+        cv=folds,
+        noise=noise,
+        **_parameter(varying),
+    )
 
 
 @app.command(sort_key=4)
@@ -272,9 +305,23 @@ def plan(
     folds
         The number of folds.
     """
-    more: dict[str, Any] = {"budget": budget, "row_cost": row_cost, "target_error": target_error, "cv": folds}
+    more: dict[str, Any] = {
+        "budget": budget,
+        "row_cost": row_cost,
+        "target_error": target_error,
+        "cv": folds,
+    }
     more |= {"feature_costs": parsing.pairs("--cost", cost), "rows_in_hand": rows_in_hand}
-    _analyse("plan", file, setup, reading, running, output, **more, features_in_hand=feature_in_hand or ())
+    _analyse(
+        "plan",
+        file,
+        setup,
+        reading,
+        running,
+        output,
+        **more,
+        features_in_hand=feature_in_hand or (),
+    )
 
 
 @app.command(sort_key=7)

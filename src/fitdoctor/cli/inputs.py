@@ -37,17 +37,29 @@ class Inputs:
             return tuple(find_column(names, part) for part in ([key] if whole else key.split("+")))
 
         return arguments | {
-            "feature_costs": {bundle(key): cost for key, cost in arguments["feature_costs"].items()},
-            "features_in_hand": [name for key in arguments["features_in_hand"] for name in bundle(key)],
+            "feature_costs": {
+                bundle(key): cost for key, cost in arguments["feature_costs"].items()
+            },
+            "features_in_hand": [
+                name for key in arguments["features_in_hand"] for name in bundle(key)
+            ],
         }
 
 
 def read_inputs(
-    file: str, setup: Setup, reading: Reading, candidates: Sequence[str] = (), test: str | None = None
+    file: str,
+    setup: Setup,
+    reading: Reading,
+    candidates: Sequence[str] = (),
+    test: str | None = None,
 ) -> Inputs:
     settings = parsing.pairs("--set", setup.set_)
     is_ours = ":" not in setup.model
-    estimator = Request(setup.model.lower(), settings, setup.task) if is_ours else _own_model(setup.model, settings)
+    estimator = (
+        Request(setup.model.lower(), settings, setup.task)
+        if is_ours
+        else _own_model(setup.model, settings)
+    )
     roles = {"groups": setup.group, "time": setup.time, "sample_weight": setup.weight}
     named = {role: name for role, name in roles.items() if name is not None and name != NONE}
     options = {"target": setup.target, "needed": list(named.values()), "ignored": setup.drop or ()}
@@ -65,9 +77,16 @@ def read_inputs(
         tested = load_table(test, read_options(reading), **(options | {"ignored": ()}))  # type: ignore[arg-type]
         test_rows = range(len(frame), len(frame) + len(tested.frame))
         frame = _with_test_rows(frame, tested.frame, [*columns(setup.drop), *extra])
-        notes += tuple(replace(n, message=f"In the test file: {n.message}") for n in tested.notes if n.serious)
+        notes += tuple(
+            replace(n, message=f"In the test file: {n.message}") for n in tested.notes if n.serious
+        )
     # The time stays a feature: a model may well learn from the season or the trend.
-    unused = [target, *extra, *columns(setup.drop), *(c for role, c in named.items() if role != "time")]
+    unused = [
+        target,
+        *extra,
+        *columns(setup.drop),
+        *(c for role, c in named.items() if role != "time"),
+    ]
     X, y = frame.drop(columns=unused), frame[target]
     if X.columns.empty:
         raise InputError(f"No column is left to predict {target!r} from.")
@@ -75,7 +94,10 @@ def read_inputs(
         raise InputError(f"The target {target!r} is a date. Predict a number or a class.")
     if is_ours:
         task = setup.task or ("classification" if y.dtype == "category" else None)
-        keep = [*columns(setup.keep), *([named["time"]] if "time" in named and X.shape[1] == 1 else [])]
+        keep = [
+            *columns(setup.keep),
+            *([named["time"]] if "time" in named and X.shape[1] == 1 else []),
+        ]
         estimator = replace(estimator, task=task, keep=keep)
     shared: dict[str, Any] = {role: False for role in ("groups", "time") if roles[role] == NONE}
     shared |= {role: frame[name] for role, name in named.items()}
@@ -92,10 +114,14 @@ def _own_model(reference: str, settings: dict[str, Any]) -> Any:
     try:
         model = model() if isinstance(model, type) or not hasattr(model, "fit") else model
     except TypeError as error:
-        raise InputError(f"--model {reference}: cannot make an estimator of it ({error}).") from None
+        raise InputError(
+            f"--model {reference}: cannot make an estimator of it ({error})."
+        ) from None
     if not hasattr(model, "get_params"):
         raise InputError(f"--model {reference} is not a scikit-learn estimator.")
-    return with_setting(model, {resolve_parameter(model, key): value for key, value in settings.items()})
+    return with_setting(
+        model, {resolve_parameter(model, key): value for key, value in settings.items()}
+    )
 
 
 def _with_test_rows(frame: pd.DataFrame, tested: pd.DataFrame, optional: list[str]) -> pd.DataFrame:
@@ -105,10 +131,13 @@ def _with_test_rows(frame: pd.DataFrame, tested: pd.DataFrame, optional: list[st
             matched[name] = column = tested[find_column(list(tested.columns), name)]
         except InputError:
             raise InputError(f"The test file lacks the column {name!r}.") from None
-        if column.notna().any() and (column.dtype.kind in "biuf") != (frame[name].dtype.kind in "biuf"):
+        if column.notna().any() and (column.dtype.kind in "biuf") != (
+            frame[name].dtype.kind in "biuf"
+        ):
             raise InputError(
-                f"{name!r} holds numbers in only one of the two files. Settle it with --number or --category."
+                f"{name!r} holds numbers in only one of the two files. "
+                "Settle it with --number or --category."
             )
     filled = {name: column for name, column in matched.items() if column.notna().any()}
     joined = pd.concat([frame, pd.DataFrame(filled)], ignore_index=True)
-    return joined.astype({name: "category" for name in frame.select_dtypes("category")})
+    return joined.astype(dict.fromkeys(frame.select_dtypes("category"), "category"))

@@ -15,28 +15,46 @@ SCORE_WORDS = ("acc", "auc", "f1", "r2", "score")
 
 
 def forecast_log(
-    log: pd.DataFrame, size: str | None, error: str | None, train: str | None, bounds: tuple[float, float]
+    log: pd.DataFrame,
+    size: str | None,
+    error: str | None,
+    train: str | None,
+    bounds: tuple[float, float],
 ) -> Forecast:
     """A row per run; rows of one size are its repeats."""
     names = list(log.columns)
     size = _column(names, size, "--size", SIZE_WORDS, also="n")
     names.remove(size)
     trained = [name for name in names if "train" in name.lower()]
-    train = find_column(names, train) if train else trained[0] if len(trained) == 1 and not error else None
+    train = (
+        find_column(names, train)
+        if train
+        else trained[0]
+        if len(trained) == 1 and not error
+        else None
+    )
     if error is None and any(word in name.lower() for name in names for word in SCORE_WORDS):
-        raise InputError("The log seems to hold scores. Name a column of errors, lower is better (--error).")
-    error = _column([name for name in names if error or name not in trained], error, "--error", ERROR_WORDS)
+        raise InputError(
+            "The log seems to hold scores. Name a column of errors, lower is better (--error)."
+        )
+    error = _column(
+        [name for name in names if error or name not in trained], error, "--error", ERROR_WORDS
+    )
     for name in filter(None, (size, error, train)):
         if log[name].dtype.kind not in "iuf":
             raise InputError(f"The column {name!r} must hold numbers.")
     log = log.dropna(subset=[size])
     wide = log.set_index([log[size], log.groupby(size).cumcount()])
-    errors, train_errors = (None if name is None else wide[name].unstack() for name in (error, train))
+    errors, train_errors = (
+        None if name is None else wide[name].unstack() for name in (error, train)
+    )
     assert errors is not None
     return forecast(errors.index, train_errors, errors, bounds=bounds, label=error)
 
 
-def _column(names: list[str], given: str | None, flag: str, words: Sequence[str], also: str = "") -> str:
+def _column(
+    names: list[str], given: str | None, flag: str, words: Sequence[str], also: str = ""
+) -> str:
     if given is not None:
         return find_column(names, given)
     for word in words:
@@ -48,11 +66,20 @@ def _column(names: list[str], given: str | None, flag: str, words: Sequence[str]
 
 
 def answers(ahead: Forecast, rows: Sequence[int], goal: float | None) -> list[str]:
-    said = [f"At {count:,} rows: {ahead.at(count)}, a gain of {ahead.gain(count)}." for count in rows]
+    said = [
+        f"At {count:,} rows: {ahead.at(count)}, a gain of {ahead.gain(count)}." for count in rows
+    ]
     if goal is not None and (needed := ahead.rows_for(goal)) is None:
         said.append(f"An error of {goal:g} is not reachable with this model.")
     elif goal is not None and needed is not None:
         most = "perhaps never" if needed.high == inf else f"{needed.high:,.0f}"
-        far = " That is beyond where forecasts were validated." if needed.value > ahead.validated_rows else ""
-        said.append(f"An error of {goal:g} takes about {needed.value:,.0f} rows ({needed.low:,.0f} to {most}).{far}")
+        far = (
+            " That is beyond where forecasts were validated."
+            if needed.value > ahead.validated_rows
+            else ""
+        )
+        said.append(
+            f"An error of {goal:g} takes about {needed.value:,.0f} rows "
+            f"({needed.low:,.0f} to {most}).{far}"
+        )
     return said

@@ -15,7 +15,11 @@ WORDS = {"none": None, "true": True, "false": False, "inf": float("inf")}
 def value(text: str) -> Any:
     """A Python literal, or else the text itself."""
     try:
-        return WORDS[text.strip().lower()] if text.strip().lower() in WORDS else ast.literal_eval(text.strip())
+        return (
+            WORDS[text.strip().lower()]
+            if text.strip().lower() in WORDS
+            else ast.literal_eval(text.strip())
+        )
     except (ValueError, SyntaxError):
         return text.strip()
 
@@ -49,4 +53,6 @@ def imported(flag: str, reference: str) -> Any:
     try:
         return reduce(getattr, name.split("."), import_module(module))
     except Exception as error:
-        raise InputError(f"{flag} {reference}: cannot load it ({type(error).__name__}: {error}).") from None
+        raise InputError(
+            f"{flag} {reference}: cannot load it ({type(error).__name__}: {error})."
+        ) from None

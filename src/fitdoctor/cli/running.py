@@ -24,7 +24,7 @@ WORKER_SECONDS = 10
 def read_options(reading: Reading) -> ReadOptions:
     flags = vars(reading).copy()
     lists = {"missing": "missing", "number": "numbers", "category": "categories", "date": "dates"}
-    listed = {keyword: flags.pop(flag) or () for flag, keyword in lists.items()}
+    listed: dict[str, Any] = {keyword: flags.pop(flag) or () for flag, keyword in lists.items()}
     return ReadOptions(**flags, **listed)
 
 
@@ -38,7 +38,9 @@ def check_outputs(output: Output, *inputs: str | None) -> None:
         taken.append(Path(path).resolve())
 
 
-def run(analysis: Callable[..., Any], running: Running, output: Output, notes: Sequence[Note] = ()) -> None:
+def run(
+    analysis: Callable[..., Any], running: Running, output: Output, notes: Sequence[Note] = ()
+) -> None:
     """`analysis` takes the library's arguments for how to run."""
     options = {"time_budget": running.time_budget, "cache": running.cache, "n_jobs": running.jobs}
     with nullcontext() if running.cluster is None else _cluster(running.cluster):
@@ -83,7 +85,9 @@ def _cluster(address: str) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--cluster needs Dask. Install fitdoctor with its extra 'cluster'.") from None
+        raise InputError(
+            "--cluster needs Dask. Install fitdoctor with its extra 'cluster'."
+        ) from None
     from joblib import parallel_config
 
     try:
@@ -97,6 +101,8 @@ def _cluster(address: str) -> Iterator[None]:
         try:
             client.wait_for_workers(1, timeout=WORKER_SECONDS)
         except TimeoutError:
-            raise InputError(f"The scheduler has no workers. Start one: dask worker {address}") from None
+            raise InputError(
+                f"The scheduler has no workers. Start one: dask worker {address}"
+            ) from None
         with parallel_config(backend="dask", client=client):
             yield

@@ -90,8 +90,15 @@ class Audit:
             whole = replace(problem, rows=rows, copies=codes, groups=None, time=None)
             probe = Probe(self.engine, whole, self.checkup.unused_by_probe())
             mixed = make_folds(replace(whole, copies=None), FOLDS, seed=0).splits
-            effect = probe.say(probe.error(probe.folds()), "kept apart", probe.error(mixed), "if not")
-        done = "stay on one side of every split" if problem.copies is not None else "count once"
+            effect = probe.say(
+                probe.error(probe.folds()), "kept apart", probe.error(mixed), "if not"
+            )
+        if problem.copies is not None:
+            done = "stay on one side of every split"
+        elif len(rows) > len(problem.rows) or len(problem.rows) < len(codes):
+            done = "count once"
+        else:
+            done = "can fall on both sides of your splits; the default folds keep them together"
         yield Finding(
             "copies",
             (),
@@ -102,8 +109,12 @@ class Audit:
         names = self.checkup.unused_by_probe()
         if not names:
             return
-        effect = self.probe.say(self.probe.error(self.probe.folds(), []), "with", self.error, "without")
-        done = "Left out; --keep overrules." if self.checkup.request else "Keep it out of the model."
+        effect = self.probe.say(
+            self.probe.error(self.probe.folds(), []), "with", self.error, "without"
+        )
+        done = (
+            "Left out; --keep overrules." if self.checkup.request else "Keep it out of the model."
+        )
         verb = "identify" if len(names) > 1 else "identifies"
         yield self._finding("identifier", names, f"only {verb} the rows. {effect}{done}")
 
@@ -115,19 +126,29 @@ class Audit:
         if (likeness := target.order_likeness(problem)) is None:
             return
         stretches = np.array_split(problem.rows, FOLDS)
-        splits = [Split(np.setdiff1d(problem.rows, part), part, at) for at, part in enumerate(stretches)]
+        splits = [
+            Split(np.setdiff1d(problem.rows, part), part, at) for at, part in enumerate(stretches)
+        ]
         apart, mixed = self.probe.apart_and_mixed(Folds(splits))
         effect = self.probe.say(mixed, "with shuffled folds", apart, "with unshuffled ones")
+        matters = apart.value > 1.05 * mixed.value
+        advice = (
+            "If the order is time, or subjects, name it (--time, --group)."
+            if matters
+            else "That is harmless."
+        )
         yield Finding(
             "row_order",
             (),
             f"The row order means something: neighbouring targets are alike ({likeness:.2f}). "
-            f"{effect}If the order is time, or subjects, name it (--time, --group).",
+            f"{effect}{advice}",
         )
 
     def rare_classes(self) -> Iterator[Finding]:
         if self.problem.task == "classification" and (rare := target.rare_classes(self.problem)):
-            listed = ", ".join(f"{label!r} ({rows} rows)" for label, rows in [*rare.items()][:MOST_NAMED])
+            listed = ", ".join(
+                f"{label!r} ({rows} rows)" for label, rows in [*rare.items()][:MOST_NAMED]
+            )
             share = sum(rare.values()) / len(self.problem.rows)
             yield Finding(
                 "rare_class",
@@ -141,11 +162,17 @@ class Audit:
         if names := self.checkup.constants:
             done = " Left out." if set(names) <= set(self.checkup.left_out) else ""
             verb = "never change" if len(names) > 1 else "never changes"
-            yield self._finding("constant", names, f"{verb}, which has no effect on the error.{done}")
+            yield self._finding(
+                "constant", names, f"{verb}, which has no effect on the error.{done}"
+            )
 
 
 def _unused_weights(problem: Problem, estimator: Any, metric: Metric | None) -> Iterator[Finding]:
     if problem.weights is not None and weight_parameter(estimator) is None:
-        yield Finding("weights", (), "This model takes no weights, so they count in its scores only.")
+        yield Finding(
+            "weights", (), "This model takes no weights, so they count in its scores only."
+        )
     if problem.weights is not None and metric is not None and not metric.takes_weights:
-        yield Finding("weights", (), "This scorer takes no sample_weight, so only the fits are weighted.")
+        yield Finding(
+            "weights", (), "This scorer takes no sample_weight, so only the fits are weighted."
+        )

@@ -12,7 +12,15 @@ from fitdoctor.curves.audit import Audit
 from fitdoctor.curves.checkup import Checkup
 from fitdoctor.curves.choice import preparation_for, resolve_model
 from fitdoctor.curves.compatibility import as_seed
-from fitdoctor.curves.decomposition import Decomposition, Loss, Means, Spread, Tradeoff, decompose, margin
+from fitdoctor.curves.decomposition import (
+    Decomposition,
+    Loss,
+    Means,
+    Spread,
+    Tradeoff,
+    decompose,
+    margin,
+)
 from fitdoctor.curves.fan import NoisyRefits
 from fitdoctor.curves.measured import BLOCKS
 from fitdoctor.curves.parameter import Parameter, choose_parameter
@@ -74,16 +82,25 @@ def bias_variance(
     if not isinstance(rounds, int | np.integer) or rounds < 2:
         raise InputError(f"rounds must be a whole number from 2 up; got {rounds!r}.")
     check_noise(noise)
-    checkup, seed = Checkup.start(estimator, X, y, groups, time, sample_weight), as_seed(random_state)
+    checkup, seed = (
+        Checkup.start(estimator, X, y, groups, time, sample_weight),
+        as_seed(random_state),
+    )
     require_target(checkup.problem, LEAST_ROWS if input_noise is None else 2)
     with Engine(n_jobs=n_jobs, time_budget=time_budget, cache=cache) as engine:
         problem = checkup.with_hidden_structure(engine, checkup.with_copies())
         model = resolve_model(engine, estimator, checkup, problem, scoring, seed)
         parameter = None
         if param_name is not None or param_range is not None:
-            parameter = choose_parameter(model, problem.X, len(problem.rows) // 2, param_name, param_range, seed)
+            parameter = choose_parameter(
+                model, problem.X, len(problem.rows) // 2, param_name, param_range, seed
+            )
         job = _Job(engine, problem, model, _loss(scoring, model, problem), parameter, noise, seed)
-        found, run = job.resampled(rounds) if input_noise is None else job.perturbed(input_noise, rounds, x_range)
+        found, run = (
+            job.resampled(rounds)
+            if input_noise is None
+            else job.perturbed(input_noise, rounds, x_range)
+        )
         found = [replace(parts, model=describe_model(model)) for parts in found]
         audit = Audit(checkup, problem, model)
         if parameter is None:
@@ -94,7 +111,9 @@ def bias_variance(
 def _loss(scoring: Any, model: Any, problem: Problem) -> Loss:
     name = resolve_metrics(scoring, model, problem)[0].scale.name
     if name not in (RMSE, MSE, BRIER, "accuracy"):
-        raise InputError(f"Only 'mse', 'brier' and 'accuracy' split into parts that add up; got {name!r}.")
+        raise InputError(
+            f"Only 'mse', 'brier' and 'accuracy' split into parts that add up; got {name!r}."
+        )
     return Loss.for_model(model, problem, zero_one=name == "accuracy")
 
 
@@ -116,20 +135,36 @@ class _Job:
         problem, passes = self.problem, make_passes(self.problem, rounds, self.seed)
         spreads: list[Spread | None]
         if not self.parameter and (batched := batched_spread(self.model, problem, passes)):
-            spreads, run = [batched[0]], Run({"least squares": sum(p.trains[..., 0].size for p in passes)})
-            hides_bias = self.noise is None and noise_of.has_structure(np.asarray(problem.X, float), batched[1])
+            spreads, run = (
+                [batched[0]],
+                Run({"least squares": sum(p.trains[..., 0].size for p in passes)}),
+            )
+            hides_bias = self.noise is None and noise_of.has_structure(
+                np.asarray(problem.X, float), batched[1]
+            )
         else:
-            spreads, cells = refitted_spreads(self.engine, self.model, self.settings, problem, self.loss, passes)
+            spreads, cells = refitted_spreads(
+                self.engine, self.model, self.settings, problem, self.loss, passes
+            )
             record.require_some(cells)
             record.warn(cells, np.nan)
             run, hides_bias = record.record([cells]), True
         if not any(spreads):
             cause = run.failures[0].message if run.failures else "Allow more time."
-            raise InputError(f"Too few fits on parts of the rows finished to measure the variance. {cause}")
+            raise InputError(
+                f"Too few fits on parts of the rows finished to measure the variance. {cause}"
+            )
         noise, rows = self._noise(spreads, hides_bias), len(problem.rows)
         unknown = Decomposition(UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, self.loss.name, rows)
         found = [
-            decompose(s, Means(problem, s.rows, self.blocks), self.loss, rows, noise, known=self.noise is not None)
+            decompose(
+                s,
+                Means(problem, s.rows, self.blocks),
+                self.loss,
+                rows,
+                noise,
+                known=self.noise is not None,
+            )
             if s
             else unknown
             for s in spreads
@@ -142,11 +177,15 @@ class _Job:
             return self.loss.known_noise(self.noise)
         if hides_bias:
             preparation = preparation_for(self.model, problem)
-            spreads = spreads + noise_of.flexible_spreads(self.engine, problem, preparation, self.loss, self.seed)
+            spreads = spreads + noise_of.flexible_spreads(
+                self.engine, problem, preparation, self.loss, self.seed
+            )
             neighbours = noise_of.neighbour_noise(problem, preparation, self.loss, self.blocks)
         return noise_of.estimate_noise(problem, spreads, self.blocks, neighbours)
 
-    def perturbed(self, sd: Any, rounds: int, x_range: tuple[float, float] | None) -> tuple[list[Decomposition], Run]:
+    def perturbed(
+        self, sd: Any, rounds: int, x_range: tuple[float, float] | None
+    ) -> tuple[list[Decomposition], Run]:
         problem, loss = self.problem, self.loss
         refits = NoisyRefits(self.engine, problem, self.model, self.settings)
         rows = problem.rows[:: -(-len(problem.rows) // noise_of.NEIGHBOUR_ROWS)]
@@ -155,7 +194,10 @@ class _Job:
             x = refits.points_along(x_range)
             at = np.concatenate([at, x[:, None]])
         predicted = refits.predict(at, sd, rounds, self.seed, loss.method)
-        means, targets = Means(problem, rows, self.blocks), loss.points(take(problem.truth, rows), PREDICT)
+        means, targets = (
+            Means(problem, rows, self.blocks),
+            loss.points(take(problem.truth, rows), PREDICT),
+        )
         titles = self.parameter.titles if self.parameter else [describe_model(self.model)]
         found = []
         for fits, title in zip(predicted, titles, strict=True):
@@ -169,5 +211,16 @@ class _Job:
                 for part in (bias, variance, bias + variance + noise.value)
             ]
             fan = None if x is None else refits.fan(x, fits[None, :, len(rows) :], [title])
-            found.append(Decomposition(parts[0], parts[1], noise, parts[2], loss.name, len(problem.rows), MEASUREMENT, fan=fan))
+            found.append(
+                Decomposition(
+                    parts[0],
+                    parts[1],
+                    noise,
+                    parts[2],
+                    loss.name,
+                    len(problem.rows),
+                    MEASUREMENT,
+                    fan=fan,
+                )
+            )
         return found, Run()

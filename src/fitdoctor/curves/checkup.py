@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.model_selection import TimeSeriesSplit
 
 from fitdoctor.curves.probe import Probe
 from fitdoctor.curves.structure import Suspect, try_suspect
@@ -30,12 +31,13 @@ class Checkup:
     problem: Problem  # as it was given
     request: Request | None  # if the model is ours to build, and its columns ours to choose
     seeks: Collection[str]  # "time", "groups": what the user neither gave nor ruled out
-    copies: Index | None = None
     structure: list[Finding] = field(default_factory=list)
     subject_column: Hashable | None = None  # one that the folds are grouped by
 
     @classmethod
-    def start(cls, estimator: Any, X: Any, y: Any, groups: Any, time: Any, weights: Any) -> "Checkup":
+    def start(
+        cls, estimator: Any, X: Any, y: Any, groups: Any, time: Any, weights: Any, cv: Any = None
+    ) -> "Checkup":
         """`groups=False` and `time=False` rule out looking for them."""
         request = Request.of(estimator)
         problem = check_problem(
@@ -47,6 +49,10 @@ class Checkup:
             sample_weight=weights,
             task=None if request is None else request.task,
         )
+        if (
+            isinstance(cv, TimeSeriesSplit) and problem.time is None
+        ):  # it says that rows are in order
+            problem, time = replace(problem, time=problem.rows), False
         seeks = [role for role, given in (("time", time), ("groups", groups)) if given is None]
         return cls(problem, request, seeks)
 
@@ -54,7 +60,7 @@ class Checkup:
     def frame(self) -> pd.DataFrame:
         """The columns to audit; none for texts, sparse or very wide data."""
         X = self.problem.X
-        shape = getattr(X, "shape", ())
+        shape: tuple[int, ...] = getattr(X, "shape", ())
         if sparse.issparse(X) or len(shape) != 2 or shape[1] > MOST_AUDITED_COLUMNS:
             return pd.DataFrame()
         frame = as_pandas(X)
@@ -71,6 +77,10 @@ class Checkup:
     def constants(self) -> list[Hashable]:
         return columns.constants(self.frame)
 
+    @cached_property
+    def copies(self) -> Index | None:
+        return find_copies(self.problem)
+
     @property
     def left_out(self) -> list[Hashable]:
         """The columns that a model of ours does not use."""
@@ -79,21 +89,25 @@ class Checkup:
         unused = [*self.identifiers, *self.constants, *filter(None, [self.subject_column])]
         unused = [name for name in dict.fromkeys(unused) if name not in self.request.keep]
         if len(unused) == self.frame.shape[1] > 0:
-            raise InputError("No column is left to predict from: each is constant or an identifier.")
+            raise InputError(
+                "No column is left to predict from: each is constant or an identifier."
+            )
         return unused
 
     def name(self, column: Hashable) -> str:
-        return column_names(self.problem.X)[list(self.frame.columns).index(column)]
+        return column_names(self.problem.X)[list[Hashable](self.frame.columns).index(column)]
 
     def with_copies(self) -> Problem:
         """The problem with copied rows kept on one side of every split."""
-        self.copies = find_copies(self.problem)
         return self.problem if self.copies is None else replace(self.problem, copies=self.copies)
 
     def without_copies(self, problem: Problem) -> Problem:
         """The problem with each copied row counted once."""
-        self.copies = find_copies(problem)
-        return problem if self.copies is None else problem.only(first_of_each(self.copies, problem.rows))
+        return (
+            problem
+            if self.copies is None
+            else problem.only(first_of_each(self.copies, problem.rows))
+        )
 
     def with_hidden_structure(
         self, engine: Engine, problem: Problem, set_aside: Callable[[Problem], Index] | None = None
@@ -104,27 +118,32 @@ class Checkup:
         """
         if not hasattr(problem.X, "columns") or len(problem.rows) < LEAST_ROWS:
             return problem
-        outcomes, suspects = [problem], []
+        outcomes, safe = [problem], problem.rows
+        suspects: list[Suspect] = []
         for suspect in self._suspects():
             try:
                 more = [suspect.applied(outcome) for outcome in outcomes]
-                hidden = [set_aside(one) for one in outcomes + more] if set_aside else [[]]
+                hidden = [set_aside(one) for one in outcomes + more] if set_aside else []
             except InputError:  # too few groups or times to test on
                 continue
             outcomes, suspects = outcomes + more, [*suspects, suspect]
-            safe = np.setdiff1d(problem.rows, np.concatenate(hidden))
+            safe = np.setdiff1d(problem.rows, np.concatenate(hidden)) if hidden else safe
         for suspect in suspects:
             probe = Probe(engine, problem.only(safe), self.unused_by_probe())
             used, finding = try_suspect(probe, suspect)
             self.structure += [finding] if finding else []
             if used:
                 problem = suspect.applied(problem)
-                self.subject_column = suspect.column if suspect.role == "groups" else self.subject_column
+                self.subject_column = (
+                    suspect.column if suspect.role == "groups" else self.subject_column
+                )
         return problem
 
     def _suspects(self) -> Iterator[Suspect]:
         frame = self.frame
-        if all(dtype.kind in "fb" for dtype in frame.dtypes) and not columns.has_subject_name(frame):
+        if all(dtype.kind in "fb" for dtype in frame.dtypes) and not columns.has_subject_name(
+            frame
+        ):
             return
         if "groups" in self.seeks and (found := columns.subjects(frame, self.identifiers)):
             start = "The start of " if found.is_prefix else ""
@@ -135,7 +154,9 @@ class Checkup:
             )
             yield Suspect("groups", found.column, found.codes, what, found.sure)
         if "time" in self.seeks and (date := columns.date_column(frame)) is not None:
-            times = frame[date].fillna(frame[date].dropna().min())  # undated rows are never tested on
+            times = frame[date].fillna(
+                frame[date].dropna().min()
+            )  # undated rows are never tested on
             yield Suspect("time", date, time_ranks(times), f"{str(date)!r} is a date")
 
     def unused_by_probe(self) -> list[Hashable]:

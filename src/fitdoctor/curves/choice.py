@@ -12,8 +12,8 @@ from fitdoctor.engine.runner import Engine
 from fitdoctor.models import catalogue
 from fitdoctor.models.encoding import TableEncoder
 from fitdoctor.models.preparation import Preparation, cut_preparation, has_gaps, prepare
-from fitdoctor.problem.arrays import count_rows, take
 from fitdoctor.models.settings import resolve_parameter, seeded, with_setting
+from fitdoctor.problem.arrays import count_rows, take
 from fitdoctor.problem.data import Problem, require_target
 from fitdoctor.problem.metrics import resolve_metrics
 from fitdoctor.problem.splits import make_folds
@@ -23,7 +23,9 @@ RACE_FOLDS = 3
 MANY_ROWS = 50_000  # from here on, a forest is too slow to be anyone's default
 
 
-def resolve_model(engine: Engine, estimator: Any, checkup: Checkup, problem: Problem, scoring: Any, seed: int) -> Any:
+def resolve_model(
+    engine: Engine, estimator: Any, checkup: Checkup, problem: Problem, scoring: Any, seed: int
+) -> Any:
     """The seeded estimator. In choosing one, only the targets of `problem.rows` have a say."""
     request, classify = checkup.request, problem.task == "classification"
     if request is None:
@@ -68,6 +70,10 @@ def preparation_for(estimator: Any, problem: Problem) -> Preparation:
     rows = problem.rows[:: -(-len(problem.rows) // RACE_ROWS)]
     sample, _ = Preparation(tuple(own), 0).sample(take(problem.X, rows), take(problem.y, rows))
     # A gap in a row that the sample missed must not fail every model.
-    gaps = len(rows) < count_rows(problem.X) and has_gaps(problem.X) and not isinstance(own[-1], TableEncoder)
+    gaps = (
+        len(rows) < count_rows(problem.X)
+        and has_gaps(problem.X)
+        and not isinstance(own[-1], TableEncoder)
+    )
     more = prepare(sample, classify=classify, gaps=gaps)
     return replace(more, steps=(*own, *more.steps))

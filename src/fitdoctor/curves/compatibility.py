@@ -31,7 +31,13 @@ def check_routing(groups: Any, params: Any) -> None:
 
 
 def route(
-    caller: str, problem: Problem, estimator: Any, cv: Any, scoring: Any, params: dict[str, Any], method: str
+    caller: str,
+    problem: Problem,
+    estimator: Any,
+    cv: Any,
+    scoring: Any,
+    params: dict[str, Any],
+    method: str,
 ) -> tuple[Problem, dict[str, Any] | None]:
     """The problem with its fit and score parameters, and those for the splitter."""
     if not is_routing():

@@ -56,7 +56,9 @@ class Curve(Audited):
 
     def _predictions(self, setting: int, size: int) -> pd.DataFrame:
         if self.source is None:
-            raise ValueError("This curve was loaded or copied without its data, so it cannot refit.")
+            raise ValueError(
+                "This curve was loaded or copied without its data, so it cannot refit."
+            )
         frame: pd.DataFrame = self.source.predictions(setting, size)
         return frame
 

@@ -3,6 +3,9 @@
 The variance is that of a fresh sample. Models fitted on disjoint rows are independent, so half
 their squared disagreement is the variance at that size, without bias. It is measured at a quarter
 and at half of the training rows, and carried to the full size along that trend.
+
+Small subsets can be far wilder than the trend says. The disagreement of the largest fits, scaled
+up for the rows that they share, caps the result (Efron and Stein 1981).
 """
 
 from dataclasses import dataclass, field, replace
@@ -48,12 +51,12 @@ class Loss:
         return cls("0-1 loss", PREDICT, classes, 0.5)
 
     def known_noise(self, variance: float) -> Estimate:
-        """The user's noise is the least Brier score, which is twice this loss's for many classes."""
+        """The user's noise is the least Brier score, twice this loss's for many classes."""
         halved = self.classes > 2 and self.method == PREDICT
         return Estimate.around(variance / 2 if halved else variance, 0.0)
 
     def by_chances(self) -> "Loss":
-        """The same distance on predicted chances, which bound the noise more tightly than labels."""
+        """The same distance on predicted chances, which bound the noise more tightly."""
         return replace(self, method=PROBA) if self.classes else self
 
     def points(self, values: Any, method: str | None = None) -> Floats:
@@ -77,6 +80,7 @@ class Spread:
     size: float  # the training rows behind `losses`
     losses: Floats
     variances: dict[float, Floats]
+    ceiling: Floats | None = None  # on the variance at `size`, where rows were validated again
 
     def variance_at(self, size: float, mean: Any) -> Any:
         sizes = sorted(self.variances)
@@ -87,7 +91,10 @@ class Spread:
                 exponent = np.log(ratio) / np.log(sizes[-1] / sizes[0])
             # Past small-sample effects, no variance falls much faster than 1 / rows.
             exponent = np.clip(exponent, -0.2, 1.2)
-        return larger * (sizes[-1] / size) ** exponent
+        at_own_size = larger * (sizes[-1] / self.size) ** exponent
+        if self.ceiling is not None:
+            at_own_size = np.minimum(at_own_size, mean(self.ceiling))
+        return at_own_size * (self.size / size) ** exponent
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,8 +180,9 @@ def decompose(
 ) -> Decomposition:
     """The parts for a model trained on `rows` rows. An estimated noise only bounds the real one."""
     measured, at_size = means(spread.losses), spread.variance_at(spread.size, means)
-    # Small subsets can be wilder than their trend says, but the parts cannot exceed the loss.
-    fitting = np.minimum(at_size, (measured - noise.value).clip(min=0))
+    # The parts cannot exceed the loss by more than its own luck.
+    room = measured - noise.value + (margin(measured) / Z90 if known else 0.0)
+    fitting = np.minimum(at_size, room.clip(min=0))
     variance = fitting * spread.variance_at(rows, means) / at_size.clip(min=1e-300)
     lasting = measured - fitting
     doubt = variance[0] * ((rows / max(spread.variances)) ** TREND_DOUBT - 1)

@@ -73,14 +73,20 @@ class NoisyRefits:
     def points_along(self, x_range: tuple[float, float] | None) -> Floats:
         return np.linspace(*(x_range or (np.nanmin(self.X), np.nanmax(self.X))), POINTS)
 
-    def predict(self, at: Floats, noise: Any, rounds: int, seed: int, method: str = PREDICT) -> Floats:
+    def predict(
+        self, at: Floats, noise: Any, rounds: int, seed: int, method: str = PREDICT
+    ) -> Floats:
         """[setting, round, point, ...]"""
         sd = np.asarray(noise, dtype=np.float64)
         if sd.shape not in ((), self.X.shape[1:]) or not (sd >= 0).all():
-            raise InputError("input_noise is a standard deviation from 0 up, or one for each column.")
+            raise InputError(
+                "input_noise is a standard deviation from 0 up, or one for each column."
+            )
         rng, step = np.random.RandomState(seed), max(BATCH_CELLS // self.X.size, 1)
         batches = [
-            self._batch([self.X + sd * rng.normal(size=self.X.shape) for _ in range(count)], at, method)
+            self._batch(
+                [self.X + sd * rng.normal(size=self.X.shape) for _ in range(count)], at, method
+            )
             for count in np.diff([*range(0, rounds, step), rounds])
         ]
         return np.concatenate(batches, axis=1)
@@ -97,14 +103,23 @@ class NoisyRefits:
         points = stacked.rows[-len(at) :]
         splits = [Split(np.arange(rows) + turn * rows, points, turn) for turn in range(len(copies))]
         metric = resolve_metrics(None, self.estimator, stacked)
-        grid = Grid(self.estimator, splits, metric, self.settings, False, keep=(method,), label="refits")
+        grid = Grid(
+            self.estimator, splits, metric, self.settings, False, keep=(method,), label="refits"
+        )
         (cells,) = self.engine.run(stacked, grid, stage="Refitting")
         record.require_some(cells)
-        turns = [t for t in range(len(copies)) if all((s, t) in cells.predictions for s in range(len(self.settings)))]
+        turns = [
+            t
+            for t in range(len(copies))
+            if all((s, t) in cells.predictions for s in range(len(self.settings)))
+        ]
         if not turns:
             causes = [failure.message for failure in record.record([cells]).failures]
-            raise InputError(f"No refit finished for every setting. {causes[0] if causes else 'Allow more time.'}")
-        return np.array([[cells.predictions[s, t][method] for t in turns] for s in range(len(self.settings))])
+            cause = causes[0] if causes else "Allow more time."
+            raise InputError(f"No refit finished for every setting. {cause}")
+        return np.array(
+            [[cells.predictions[s, t][method] for t in turns] for s in range(len(self.settings))]
+        )
 
     def fan(self, x: Floats, fits: Floats, titles: Sequence[str]) -> Fan:
         shown = slice(None, None, -(-len(self.X) // MOST_SHOWN_ROWS))
@@ -131,7 +146,10 @@ def fitted_curves(
     With `input_noise`, each panel shows `rounds` refits on X plus normal noise of that standard
     deviation.
     """
-    checkup, seed = Checkup.start(estimator, X, y, False, False, sample_weight), as_seed(random_state)
+    checkup, seed = (
+        Checkup.start(estimator, X, y, False, False, sample_weight),
+        as_seed(random_state),
+    )
     problem = checkup.problem
     require_target(problem, 2)
     if problem.task != "regression" or len(column_names(problem.X)) != 1:

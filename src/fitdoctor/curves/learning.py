@@ -36,7 +36,10 @@ class LearningCurve(Curve):
     def forecast(self) -> Forecast | None:
         """The curve's continuation; None if it has too few points for one."""
         bounds = self.scale.lowest, self.scale.highest
-        errors = self.train_errors if np.isfinite(self.train_errors).any() else None, self.validation_errors
+        errors = (
+            self.train_errors if np.isfinite(self.train_errors).any() else None,
+            self.validation_errors,
+        )
         try:
             return forecast(self.sizes, *errors, bounds=bounds, label=self.scale.label)
         except InputError:
@@ -99,7 +102,11 @@ def learning_curve(
     if exploit_incremental_learning and not hasattr(estimator, "partial_fit"):
         raise InputError("exploit_incremental_learning needs an estimator with partial_fit.")
     with Engine(
-        n_jobs=n_jobs, time_budget=time_budget, cache=cache, pre_dispatch=pre_dispatch, verbose=verbose
+        n_jobs=n_jobs,
+        time_budget=time_budget,
+        cache=cache,
+        pre_dispatch=pre_dispatch,
+        verbose=verbose,
     ) as engine:
         study = open_study(
             "learning_curve", engine, estimator, X, y,

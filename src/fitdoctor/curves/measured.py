@@ -31,7 +31,9 @@ class Measured:
     replicates: Floats  # [fold, block]
 
     @classmethod
-    def of(cls, cells: Cells, scale: Scale, setting: int = 0, splits: slice = slice(None)) -> "Measured":
+    def of(
+        cls, cells: Cells, scale: Scale, setting: int = 0, splits: slice = slice(None)
+    ) -> "Measured":
         scores, replicates = cells.validation[0, setting, splits], cells.replicates[setting, splits]
         return cls(scale.error(scores), scale.error(replicates))
 
@@ -86,15 +88,16 @@ class Measured:
 def selection_bias(gains: Sequence[Measured]) -> float:
     """How much the best of these gains is flattered by having been picked on the same rows.
 
-    On resampled rows, the pick's gain exceeds its gain on all rows by this much on average
-    (Tsamardinos, Greasidou and Borboudakis 2018).
+    The pick is made on resampled rows and judged on the opposite resample, which is independent
+    of it; the idea is that of Tsamardinos, Greasidou and Borboudakis 2018.
     """
     gains = [gain for gain in gains if gain.known.any()]
     if len(gains) < 2:
         return 0.0
+    values = np.array([gain.value for gain in gains])[:, None]
     luck = np.array([gain.bootstrap() for gain in gains])
-    picked = (luck + np.array([gain.value for gain in gains])[:, None]).argmax(axis=0)
-    return max(float(luck[picked, np.arange(luck.shape[1])].mean()), 0.0)
+    judged = np.take_along_axis(values - luck, (values + luck).argmax(axis=0)[None], axis=0)
+    return max(float(values.max() - judged.mean()), 0.0)
 
 
 @cache

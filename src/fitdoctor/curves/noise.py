@@ -57,23 +57,34 @@ def flexible_spreads(
     spreads = []
     for cells in engine.run(problem, *grids, stage="Estimating the noise"):
         count = len(folds)
-        whole, first, second = (fits_of(cells, by_chances, 0, range(at * count, (at + 1) * count)) for at in range(3))
+        whole, first, second = (
+            fits_of(cells, by_chances, 0, range(at * count, (at + 1) * count)) for at in range(3)
+        )
         spreads.append(gather(problem, by_chances, whole, [(first, second)]))
     return spreads
 
 
-def neighbour_noise(problem: Problem, preparation: Preparation, loss: Loss, blocks: Index) -> Estimate | None:
+def neighbour_noise(
+    problem: Problem, preparation: Preparation, loss: Loss, blocks: Index
+) -> Estimate | None:
     """The mean of (y - y of the nearest row) * (y - y of the next), which the noise dominates.
 
     Devroye, Schäfer, Györfi and Walk 2003. Rows of one group or one time would pass for signal.
     """
     rows = problem.rows[:: -(-len(problem.rows) // NEIGHBOUR_ROWS)]
-    if problem.units is not None or problem.time is not None or preparation.is_sparse or len(rows) < 50:
+    if (
+        problem.units is not None
+        or problem.time is not None
+        or preparation.is_sparse
+        or len(rows) < 50
+    ):
         return None
     X = preparation.before(SoftScaler()).fit_transform(take(problem.X, rows), take(problem.y, rows))
     nearest = NearestNeighbors(n_neighbors=2).fit(X).kneighbors(return_distance=False)
     targets = loss.points(problem.truth[rows], PREDICT)
-    products = loss.factor * ((targets - targets[nearest[:, 0]]) * (targets - targets[nearest[:, 1]])).sum(axis=1)
+    products = loss.factor * (
+        (targets - targets[nearest[:, 0]]) * (targets - targets[nearest[:, 1]])
+    ).sum(axis=1)
     means = Means(problem, rows, blocks)(products)
     # A row is also its neighbours' neighbour, which the jackknife does not see.
     return Estimate.around(means[0], 1.4 * margin(means)).clip(0, np.inf)

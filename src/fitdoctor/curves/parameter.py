@@ -20,7 +20,11 @@ class Parameter:
 
     @classmethod
     def given(cls, estimator: Any, name: str, param_range: Any, seed: int) -> "Parameter":
-        if isinstance(param_range, str) or not hasattr(param_range, "__len__") or not len(param_range):
+        if (
+            isinstance(param_range, str)
+            or not hasattr(param_range, "__len__")
+            or not len(param_range)
+        ):
             raise ArgumentError(f"param_range must be a list of values; got {param_range!r}.")
         values = [value.item() if isinstance(value, np.generic) else value for value in param_range]
         return cls(name, tuple(values), flexibility_of(estimator, name, values), seed)
@@ -38,10 +42,16 @@ class Parameter:
         return [f"{self.name.rpartition('__')[2]} = {value}" for value in self.values]
 
     def as_fields(self) -> dict[str, Any]:
-        return {"param_name": self.name, "param_range": self.values, "flexibility": self.flexibility}
+        return {
+            "param_name": self.name,
+            "param_range": self.values,
+            "flexibility": self.flexibility,
+        }
 
 
-def choose_parameter(estimator: Any, X: Any, rows: int, param_name: str | None, param_range: Any, seed: int) -> Parameter:
+def choose_parameter(
+    estimator: Any, X: Any, rows: int, param_name: str | None, param_range: Any, seed: int
+) -> Parameter:
     """What the user named, with the family's main knob and its range filling any gap."""
     name = None if param_name is None else resolve_parameter(estimator, param_name)
     if name is None or param_range is None:

@@ -41,7 +41,9 @@ class Probe:
         drop = self.left_out if left_out is None else left_out
         model = prepare(self.problem.X, classify=classify, drop=drop).before(self._forest())
         thinned = [Split(_thin(s.train), _thin(s.validation), s.fold) for s in splits]
-        grid = Grid(model, thinned, (self.metric,), train_scores=False, blocks=self.blocks, label="audit")
+        grid = Grid(
+            model, thinned, (self.metric,), train_scores=False, blocks=self.blocks, label="audit"
+        )
         (cells,) = self.engine.run(self.problem, grid, stage="Checking the data", share=0.1)
         return Measured.of(cells, self.metric.scale)
 
@@ -63,7 +65,8 @@ class Probe:
         if np.isnan(first.value - second.value):
             return ""
         label = self.metric.scale.label
-        return f"A small forest's {label} is {_number(first)} {when} and {_number(second)} {otherwise}. "
+        errors = f"{_number(first)} {when} and {_number(second)} {otherwise}"
+        return f"A small forest's {label} is {errors}. "
 
 
 def _thin(rows: Index) -> Index:

@@ -26,12 +26,18 @@ def record(results: Sequence[Cells]) -> Run:
         for trouble, split, settings in cells.troubles:
             if trouble.stage in ("fit", "score"):
                 rows = len(cells.grid.splits[split].train)
-                failed[trouble.message, cells.grid.label] |= {(rows, number, split * 10**6 + s) for s in settings}
+                failed[trouble.message, cells.grid.label] |= {
+                    (rows, number, split * 10**6 + s) for s in settings
+                }
     failures = tuple(
         Failure(message, len(at), f"{label}, {_span(min(at)[0], max(at)[0])} rows")
         for (message, label), at in failed.items()
     )
-    return Run(dict(sweeps), failures, tuple(f"{label}: {n} fit{'s' * (n > 1)}" for label, n in (+skipped).items()))
+    return Run(
+        dict(sweeps),
+        failures,
+        tuple(f"{label}: {n} fit{'s' * (n > 1)}" for label, n in (+skipped).items()),
+    )
 
 
 def _span(least: int, most: int) -> str:
@@ -77,7 +83,12 @@ def fill_failures(cells: Cells, error_score: float) -> None:
 
 
 def _causes(cells: Cells, stage: str) -> Counter[str]:
-    at = {(t.message, split, s) for t, split, settings in cells.troubles if t.stage == stage for s in settings}
+    at = {
+        (t.message, split, s)
+        for t, split, settings in cells.troubles
+        if t.stage == stage
+        for s in settings
+    }
     return Counter(message for message, _, _ in sorted(at))
 
 

@@ -25,7 +25,13 @@ from fitdoctor.problem.splits import Split, make_folds, random_blocks
 BLOCKS = 9
 # The places, in a random order of the eight other blocks, that each of the five fits takes.
 ROLES = np.array(
-    [[1, 1, 1, 1, 1, 1, 1, 1], [1, 1, 1, 1, 0, 0, 0, 0], [0, 0, 0, 0, 1, 1, 1, 1], [1, 0, 0, 0, 1, 0, 0, 0], [0, 1, 0, 0, 0, 1, 0, 0]],
+    [
+        [1, 1, 1, 1, 1, 1, 1, 1],
+        [1, 1, 1, 1, 0, 0, 0, 0],
+        [0, 0, 0, 0, 1, 1, 1, 1],
+        [1, 0, 0, 0, 1, 0, 0, 0],
+        [0, 1, 0, 0, 0, 1, 0, 0],
+    ],
     dtype=bool,
 )
 FITS_PER_PASS = BLOCKS * len(ROLES)
@@ -47,7 +53,9 @@ def make_passes(problem: Problem, rounds: int, seed: int) -> list[Pass]:
     return passes
 
 
-def batched_spread(estimator: Any, problem: Problem, passes: list[Pass]) -> tuple[Spread, Floats] | None:
+def batched_spread(
+    estimator: Any, problem: Problem, passes: list[Pass]
+) -> tuple[Spread, Floats] | None:
     """For plain least squares: the spread, and each row's out-of-fold residual."""
     solver = BatchedLeastSquares.claim(estimator, problem) if problem.time is None else None
     if solver is None:
@@ -57,17 +65,29 @@ def batched_spread(estimator: Any, problem: Problem, passes: list[Pass]) -> tupl
         if (by_block := solver.predict(one.blocks, one.trains)) is None:
             return None
         fits[:, np.concatenate(one.blocks)] = np.concatenate(by_block, axis=1)
-    residuals, block = problem.truth - predicted[:, 0], len(problem.rows) / BLOCKS
+    residuals = problem.truth - predicted[:, 0]
+    sizes = np.mean(
+        [one.trains @ [len(block) for block in one.blocks] for one in passes], axis=(0, 1)
+    )
     variances = {
-        ROLES[role].sum() * block: ((predicted[:, role] - predicted[:, role + 1]) ** 2).mean(axis=0) / 2
+        sizes[role : role + 2].mean(): ((predicted[:, role] - predicted[:, role + 1]) ** 2).mean(
+            axis=0
+        )
+        / 2
         for role in (1, 3)
     }
-    spread = Spread(problem.rows, ROLES[0].sum() * block, (residuals**2).mean(axis=0), variances)
+    ceiling = BLOCKS * residuals.var(axis=0, ddof=1) if len(passes) > 1 else None
+    spread = Spread(problem.rows, sizes[0], (residuals**2).mean(axis=0), variances, ceiling)
     return spread, residuals.mean(axis=0)
 
 
 def refitted_spreads(
-    engine: Engine, estimator: Any, settings: Sequence[Setting], problem: Problem, loss: Loss, passes: list[Pass]
+    engine: Engine,
+    estimator: Any,
+    settings: Sequence[Setting],
+    problem: Problem,
+    loss: Loss,
+    passes: list[Pass],
 ) -> tuple[list[Spread | None], Cells]:
     """A spread for each setting, for any estimator."""
     forward = None if problem.time is None else make_folds(problem, BLOCKS, seed=0).splits
@@ -80,14 +100,31 @@ def refitted_spreads(
                 validation = one.blocks[held]
                 if forward is not None:
                     window = forward[held % len(forward)]
-                    train, validation = window.train[np.isin(window.train, train)], window.validation
+                    train, validation = (
+                        window.train[np.isin(window.train, train)],
+                        window.validation,
+                    )
                 splits.append(Split(train, validation, fold))
     metric = resolve_metrics("accuracy" if loss.name == "0-1 loss" else None, estimator, problem)
     everything = [split for splits in by_role for split in splits]
-    grid = Grid(estimator, everything, metric, settings, False, keep=(loss.method,), label="resamples", essential=True)
+    grid = Grid(
+        estimator,
+        everything,
+        metric,
+        settings,
+        False,
+        keep=(loss.method,),
+        label="resamples",
+        essential=True,
+    )
     (cells,) = engine.run(problem, grid, stage="Resampling", share=0.7)
     count, spreads = len(by_role[0]), []
     for setting in range(len(settings)):
-        whole, *smaller = (fits_of(cells, loss, setting, range(at * count, (at + 1) * count)) for at in range(len(ROLES)))
-        spreads.append(gather(problem, loss, whole, [(smaller[0], smaller[1]), (smaller[2], smaller[3])]))
+        whole, *smaller = (
+            fits_of(cells, loss, setting, range(at * count, (at + 1) * count))
+            for at in range(len(ROLES))
+        )
+        spreads.append(
+            gather(problem, loss, whole, [(smaller[0], smaller[1]), (smaller[2], smaller[3])])
+        )
     return spreads, cells

@@ -14,7 +14,9 @@ from fitdoctor.problem.splits import Split
 Fit = tuple[Split, Floats]  # and its predictions as points
 
 
-def fits_of(cells: Cells, loss: Loss, setting: int = 0, places: range | None = None) -> dict[int, Fit]:
+def fits_of(
+    cells: Cells, loss: Loss, setting: int = 0, places: range | None = None
+) -> dict[int, Fit]:
     """The finished fits among these places of the grid, by fold."""
     fits = {}
     for place in places or range(len(cells.grid.splits)):
@@ -49,4 +51,10 @@ def gather(
 
     losses = loss.between(joined(whole), loss.points(problem.truth[validated], PREDICT))
     variances = {size(a, b): by_row(loss.between(joined(a), joined(b)) / 2) for a, b in pairs}
-    return Spread(rows, size(whole), by_row(losses), variances)
+    ceiling = None
+    if times.min() > 1 and problem.time is None:
+        points = joined(whole)
+        centres = np.column_stack([by_row(output) for output in points.T])
+        unshared = 1 - size(whole) / len(problem.rows)
+        ceiling = by_row(loss.between(points, centres[place])) * times / (times - 1) / unshared
+    return Spread(rows, size(whole), by_row(losses), variances, ceiling)

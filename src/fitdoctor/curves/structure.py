@@ -26,7 +26,11 @@ class Suspect:
     sure: bool = True
 
     def applied(self, problem: Problem) -> Problem:
-        return replace(problem, time=self.codes) if self.role == "time" else replace(problem, groups=self.codes)
+        return (
+            replace(problem, time=self.codes)
+            if self.role == "time"
+            else replace(problem, groups=self.codes)
+        )
 
 
 def try_suspect(probe: Probe, suspect: Suspect) -> tuple[bool, Finding | None]:
@@ -54,9 +58,13 @@ def try_suspect(probe: Probe, suspect: Suspect) -> tuple[bool, Finding | None]:
         return False, None
     effect = probe.say(apart, "on new ones", mixed, "on known ones")
     if used:
-        advice = "So each stays on one side of every split. To overrule: --group none (groups=False)."
+        advice = (
+            "So each stays on one side of every split. To overrule: --group none (groups=False)."
+        )
     elif leaks:
         advice = "If the model will meet new ones, keep them apart with --group (groups=)."
     else:
-        advice = "They agree, so the folds are by row. To keep them apart anyway: --group (groups=)."
+        advice = (
+            "They agree, so the folds are by row. To keep them apart anyway: --group (groups=)."
+        )
     return used, Finding("subject", (name,), f"{suspect.what}. {effect}{advice}")

@@ -21,7 +21,14 @@ from fitdoctor.models.code import describe_model
 from fitdoctor.models.settings import Setting
 from fitdoctor.problem.data import Problem, require_target
 from fitdoctor.problem.finding import Finding
-from fitdoctor.problem.metrics import PREDICT, PROBA, Metric, fit_scale, intrinsic_error, resolve_metrics
+from fitdoctor.problem.metrics import (
+    PREDICT,
+    PROBA,
+    Metric,
+    fit_scale,
+    intrinsic_error,
+    resolve_metrics,
+)
 from fitdoctor.problem.splits import Folds, Split, is_count, make_folds
 
 DEFAULT_FOLDS = 5
@@ -41,12 +48,19 @@ class Study:
     results: list[Cells] = field(default_factory=list)
 
     def compute(
-        self, splits: list[Split], settings: Sequence[Setting], error_score: Any, label: str, **options: Any
+        self,
+        splits: list[Split],
+        settings: Sequence[Setting],
+        error_score: Any,
+        label: str,
+        **options: Any,
     ) -> Cells:
         if error_score != "raise" and not isinstance(error_score, Real):
             raise ArgumentError(f"error_score must be 'raise' or a number; got {error_score!r}.")
         self.engine.raise_errors = error_score == "raise"
-        grid = Grid(self.estimator, splits, self.metrics, settings, label=label, essential=True, **options)
+        grid = Grid(
+            self.estimator, splits, self.metrics, settings, label=label, essential=True, **options
+        )
         (cells,) = self.results = self.engine.run(self.problem, grid, stage=label.capitalize())
         if cells.troubles:
             filled = error_score != "raise" and not np.isnan(error_score)
@@ -56,7 +70,9 @@ class Study:
                 record.fill_failures(cells, error_score)
         return cells
 
-    def curve(self, kind: Any, shape: Callable[[Any], Any], noise: float | None, **axes: Any) -> Any:
+    def curve(
+        self, kind: Any, shape: Callable[[Any], Any], noise: float | None, **axes: Any
+    ) -> Any:
         """A curve of the first metric that holds the others. `shape` arranges [setting, split]."""
         (cells,) = self.results
 
@@ -74,10 +90,14 @@ class Study:
         others = [of(at) for at in range(1, len(self.metrics))]
         other = {curve.scale.name: curve for curve in others}
         model = describe_model(self.estimator)
-        return self.engine.finish(of(0, other=other, model=model, run=record.record([cells]), source=self))
+        return self.engine.finish(
+            of(0, other=other, model=model, run=record.record([cells]), source=self)
+        )
 
     def parameter(self, name: str | None, values: Any) -> Parameter:
-        return choose_parameter(self.estimator, self.problem.X, self.folds.largest, name, values, self.seed)
+        return choose_parameter(
+            self.estimator, self.problem.X, self.folds.largest, name, values, self.seed
+        )
 
     def findings(self) -> list[Finding]:
         audit = Audit(self.checkup, self.problem, self.estimator, self.metrics[0])
@@ -87,7 +107,14 @@ class Study:
         """Out-of-fold predictions of one point of the curve, from fits made now."""
         whole, count, problem = self.results[0].grid, len(self.folds), self.problem
         splits = whole.splits[size * count : (size + 1) * count]
-        grid = Grid(self.estimator, splits, self.metrics[:1], [whole.settings[setting]], False, keep=(PREDICT, PROBA))
+        grid = Grid(
+            self.estimator,
+            splits,
+            self.metrics[:1],
+            [whole.settings[setting]],
+            False,
+            keep=(PREDICT, PROBA),
+        )
         with Engine(n_jobs=self.engine.workers.n_jobs) as engine:
             (cells,) = engine.run(problem, grid)
             engine.finish(None)
@@ -95,8 +122,14 @@ class Study:
         for (_, fold), kept in sorted(cells.predictions.items()):
             rows, predicted = splits[fold].validation, kept[PREDICT]
             labels = problem.classes[predicted] if problem.task == "classification" else predicted
-            chances = {f"p({c})": p for c, p in zip(problem.classes, kept[PROBA].T, strict=True)} if PROBA in kept else {}
-            frames.append(pd.DataFrame({"row": rows, "fold": fold, "prediction": labels, **chances}))
+            chances = (
+                {f"p({c})": p for c, p in zip(problem.classes, kept[PROBA].T, strict=True)}
+                if PROBA in kept
+                else {}
+            )
+            frames.append(
+                pd.DataFrame({"row": rows, "fold": fold, "prediction": labels, **chances})
+            )
         return pd.concat(frames).sort_values(["row", "fold"], ignore_index=True)
 
 
@@ -121,7 +154,9 @@ def open_study(
     check_routing(groups, params)
     if shuffle not in (None, True, False):
         raise ArgumentError(f"shuffle must be True, False or None; got {shuffle!r}.")
-    checkup = Checkup.start(estimator, X, y, groups, time, sample_weight)
+    checkup = Checkup.start(
+        estimator, X, y, groups, time, sample_weight, cv if nested and shuffle is None else None
+    )
     problem, cv = checkup.problem, DEFAULT_FOLDS if cv is None else cv
     structured = problem.groups is not None or problem.time is not None
     own_folds = is_count(cv) and (shuffle is None or structured)

@@ -30,7 +30,9 @@ class Surface(Curve):
 
     def learning_curve(self, value: Any) -> LearningCurve:
         """The slice at one value of the parameter."""
-        return LearningCurve(sizes=self.sizes, **self._slice(np.s_[:, self.param_range.index(value)]))
+        return LearningCurve(
+            sizes=self.sizes, **self._slice(np.s_[:, self.param_range.index(value)])
+        )
 
     def validation_curve(self, size: int | None = None) -> ValidationCurve:
         """The slice at the nearest size; by default the last."""
@@ -42,7 +44,10 @@ class Surface(Curve):
         )
 
     def _slice(self, at: Any) -> dict[str, Any]:
-        scores = {"train_scores": self.train_scores[at], "validation_scores": self.validation_scores[at]}
+        scores = {
+            "train_scores": self.train_scores[at],
+            "validation_scores": self.validation_scores[at],
+        }
         return {**scores, "scale": self.scale, "floor": self.floor, "model": self.model}
 
     def _axes(self) -> dict[str, Any]:
@@ -99,6 +104,10 @@ def surface(
         sizes, splits = sized_splits(study, train_sizes, least)
         study.compute(splits, parameter.settings, error_score, "surface")
         result: Surface = study.curve(
-            Surface, lambda values: by_size(values, len(sizes)), noise, sizes=sizes, **parameter.as_fields()
+            Surface,
+            lambda values: by_size(values, len(sizes)),
+            noise,
+            sizes=sizes,
+            **parameter.as_fields(),
         )
         return result

@@ -61,7 +61,11 @@ class ValidationCurve(Curve):
 
     def _for_readers(self) -> dict[str, Any]:
         places = {"best": best_place(self.validation_errors), "simplest": self._simplest_place()}
-        return super()._for_readers() | {"places": places, "best": self.best, "simplest": self.simplest}
+        return super()._for_readers() | {
+            "places": places,
+            "best": self.best,
+            "simplest": self.simplest,
+        }
 
     def __iter__(self) -> Iterator[Any]:
         yield from (self.train_scores, self.validation_scores)
@@ -116,7 +120,11 @@ def validation_curve(
     5
     """
     with Engine(
-        n_jobs=n_jobs, time_budget=time_budget, cache=cache, pre_dispatch=pre_dispatch, verbose=verbose
+        n_jobs=n_jobs,
+        time_budget=time_budget,
+        cache=cache,
+        pre_dispatch=pre_dispatch,
+        verbose=verbose,
     ) as engine:
         study = open_study(
             "validation_curve", engine, estimator, X, y,

@@ -38,7 +38,7 @@ def advise(growth: Growth, tried: Tried, rows: int) -> Advised:
 
     rival = next((trial for trial, remedy in pairs if remedy.kind == "other_model"), None)
     # A rival that is not chosen serves only to bound the noise, which takes one smaller size.
-    halvings = ({} if rival is None else {rival: 1}) | ({} if change is None else {chosen: 3})
+    halvings = ({} if rival is None else {rival: 3}) | ({} if change is None else {chosen: 3})
     curves = {trial: Growth.of_improved(growth, trial, count) for trial, count in halvings.items()}
     least = remedies.vanishing_variance(growth.top.base, [remedy for _, remedy in pairs])
     for_given = remedies.more_rows(gains, growth, least=least)

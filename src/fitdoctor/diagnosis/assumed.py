@@ -16,14 +16,18 @@ MOST_LISTED = 2000
 SAMPLE_ROWS = 20_000
 
 
-def describe_data(checkup: Checkup, problem: Problem, model: Any, test_rows: int, validation: str) -> Data:
+def describe_data(
+    checkup: Checkup, problem: Problem, model: Any, test_rows: int, validation: str
+) -> Data:
     frame, names = checkup.frame, column_names(problem.X)
     reasons = {checkup.subject_column: "subject id"} | dict.fromkeys(checkup.constants, "constant")
     reasons |= dict.fromkeys(checkup.identifiers, "identifier")
     left_out = {checkup.name(column): reasons[column] for column in checkup.left_out}
     left_out |= dict.fromkeys(_unselected(model, names), "not selected by the model")
-    roles = defaultdict(list)
-    for name, role in zip(names, find_roles(frame.iloc[:: -(-len(frame) // SAMPLE_ROWS) or 1]).values(), strict=False):
+    roles: dict[str, list[str]] = defaultdict(list)
+    for name, role in zip(
+        names, find_roles(frame.iloc[:: -(-len(frame) // SAMPLE_ROWS) or 1]).values(), strict=False
+    ):
         roles[role] += [] if name in left_out else [name]
     return Data(
         rows=len(checkup.problem.rows),
@@ -52,5 +56,11 @@ def _unselected(model: Any, names: list[str]) -> list[str]:
     if not isinstance(first, ColumnTransformer) or first.remainder != "drop":
         return []
     chosen = [columns for _, step, columns in first.transformers if step != "drop"]
-    listed = [name for columns in chosen for name in (columns if isinstance(columns, list) else [columns])]
-    return [name for name in names if name not in listed] if all(isinstance(n, str) for n in listed) else []
+    listed = [
+        name for columns in chosen for name in (columns if isinstance(columns, list) else [columns])
+    ]
+    return (
+        [name for name in names if name not in listed]
+        if all(isinstance(n, str) for n in listed)
+        else []
+    )

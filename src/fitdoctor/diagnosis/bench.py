@@ -46,6 +46,8 @@ class Trial:
         return replace(self, cells={}, essential=False, **changes)
 
     def predictions(self, fold: int) -> dict[str, Any]:
+        if fold not in self.cells:
+            return {}
         cells, setting, split = self.cells[fold]
         return cells.predictions.get((setting, split), {})
 
@@ -65,12 +67,18 @@ class Trial:
 
 class Bench:
     def __init__(
-        self, engine: Engine, problem: Problem, folds: Folds, metrics: tuple[Metric, ...], per_repeat: int
+        self,
+        engine: Engine,
+        problem: Problem,
+        folds: Folds,
+        metrics: tuple[Metric, ...],
+        per_repeat: int,
+        repeats: int,
     ) -> None:
         self.engine, self.problem, self.folds, self.metrics = engine, problem, folds, metrics
         self.scale = metrics[0].scale
         self.blocks = jackknife_blocks(problem, problem.rows, block_count(metrics[0]))
-        self.every_fold = range(len(folds))
+        self.every_fold = range(per_repeat * repeats)  # any further ones are for learning curves
         self.first_repeat = self.every_fold[:per_repeat]
         self.first_folds = self.every_fold[:2]
         self.results: list[Cells] = []
@@ -80,7 +88,9 @@ class Bench:
         """Repeats of a whole curve are worth having only where fits are quick."""
         return self.first_repeat if is_slow(model) else self.every_fold
 
-    def run(self, stage: str, *orders: tuple[Iterable[Trial], Sequence[int]], share: float = 0.5) -> None:
+    def run(
+        self, stage: str, *orders: tuple[Iterable[Trial], Sequence[int]], share: float = 0.5
+    ) -> None:
         """Run these trials on these folds, where they have not been yet. All share one queue."""
         together: dict[Any, list[Trial]] = defaultdict(list)
         for trials, folds in orders:
@@ -115,20 +125,26 @@ class Bench:
 
     def run_average(self, average: Trial, members: Sequence[Trial]) -> None:
         """Score the mean of the members' predictions, which takes no new fit."""
-        folds = [f for f in self.every_fold if all(f in m.cells and m.predictions(f) for m in members)]
-        folds = [fold for fold in folds if fold not in average.cells]
+        folds = [f for f in self.every_fold if all(member.predictions(f) for member in members)]
         if self.metrics[0].needs_model:
-            return self.run("Averaging the best", ([average], folds))
-        classes = self.problem.classes if self.problem.task == "classification" else None
-        cells, method = Cells(self._grid([average], folds)), PREDICT if classes is None else PROBA
+            self.run("Averaging the best", ([average], folds))
+            return
+        cells, seconds = Cells(self._grid([average], folds)), sum(m.seconds for m in members)
         for place, fold in enumerate(folds):
-            mean = np.mean([member.predictions(fold)[method] for member in members], axis=0)[None]
-            answers = {method: mean} | ({} if classes is None else {PREDICT: classes[mean.argmax(-1)]})
-            said = Answers([0], tuple(answers), lambda way, _, answers=answers: answers[way], classes)  # type: ignore[misc]
-            piece = score_answers(said, Subset(self.problem, cells.grid.splits[place]), cells.grid)
-            cells.add(replace(piece, split=place, fit_seconds=sum(m.seconds for m in members)))
+            answers = self._mean([member.predictions(fold) for member in members])
+            piece = score_answers(
+                answers, Subset(self.problem, cells.grid.splits[place]), cells.grid
+            )
+            cells.add(replace(piece, split=place, fit_seconds=seconds))
             average.cells[fold] = cells, 0, place
-        return None
+
+    def _mean(self, predictions: list[dict[str, Any]]) -> Answers:
+        classes = self.problem.classes if self.problem.task == "classification" else None
+        method = PREDICT if classes is None else PROBA
+        said = {method: np.mean([one[method] for one in predictions], axis=0)[None]}
+        if classes is not None:
+            said[PREDICT] = classes[said[PROBA].argmax(axis=-1)]
+        return Answers([0], tuple(said), lambda way, _: said[way], classes)
 
     def scores(self, trial: Trial, side: str = "validation", metric: int = 0) -> Any:
         """By fold; NaN where the trial failed or has not run."""

@@ -43,7 +43,9 @@ def try_candidates(patient: Patient, given: Trial, candidates: pd.DataFrame) -> 
     """A proposal for each column, and one for all of them. Their models take the widened X."""
     bench, modelling = patient.bench, cut_preparation(patient.model)[1]
     if not modelling:
-        raise InputError("candidates need a model whose last step takes the columns, not a wrapper around one.")
+        raise InputError(
+            "candidates need a model whose last step takes the columns, not a wrapper around one."
+        )
     problem, steps = bench.problem, patient.preparation.steps
     own = as_pandas(problem.X).reset_index(drop=True).set_axis(column_names(problem.X), axis=1)
     widened = replace(problem, X=pd.concat([own, candidates], axis=1))
@@ -54,15 +56,17 @@ def try_candidates(patient: Patient, given: Trial, candidates: pd.DataFrame) -> 
         parts = [("given", _chain(steps), list(own.columns)), ("added", _chain(encoding), added)]
         model = make_pipeline(ColumnTransformer(parts), *map(clone, modelling))
         trials.append((added, Trial(f"adding {', '.join(added)}", model, given.size)))
-    wide_bench = Bench(bench.engine, widened, bench.folds, bench.metrics, len(bench.first_repeat))
-    wide_bench.run("Trying the candidates", ([trial for _, trial in trials], bench.every_fold), share=0.3)
+    wide_bench = Bench(bench.engine, widened, bench.folds, bench.metrics, len(bench.every_fold), 1)
+    wide_bench.run(
+        "Trying the candidates", ([trial for _, trial in trials], bench.every_fold), share=0.3
+    )
     bench.results += wide_bench.results
     return [
         Proposal(
             "more_features",
             trial,
             f"Use the column{'s' * (len(added) > 1)} {', '.join(map(repr, added))}",
-            f"{patient.code(trial.estimator)}\n# Fit it on X with the column{'s' * (len(added) > 1)} added.",
+            f"{patient.code(trial.estimator)}\n# Fit it on X with the new columns added.",
             takes_same_X=False,
         )
         for added, trial in trials

@@ -30,9 +30,11 @@ from fitdoctor.problem.data import Problem
 from fitdoctor.problem.estimate import Estimate
 from fitdoctor.problem.finding import Finding
 from fitdoctor.problem.metrics import check_noise, resolve_metrics, with_familiar
-from fitdoctor.problem.splits import Folds, is_count, make_folds
+from fitdoctor.problem.splits import Folds, in_unrelated_orders, is_count, make_folds
 
 FOLDS = 4
+REPEATS = 3
+FEW_ROWS = 3000  # up to here, folds are repeated
 MANY_ROWS = 60_000  # from here on, two of the folds are precise enough
 MOST_VALIDATION_ROWS = 25_000
 
@@ -70,27 +72,33 @@ def diagnose(
     'high_bias'
     """
     check_noise(noise)
-    per_row = {"groups": groups, "time": time, "sample_weight": sample_weight}
     own_table = isinstance(test, tuple) and len(test) in (2, 3) and not np.isscalar(test[0])
     if own_table:
-        X, y, test, per_row = append_test_table(X, y, test, **per_row)
+        X, y, test, per_row = append_test_table(
+            X, y, test, groups=groups, time=time, sample_weight=sample_weight
+        )
+        groups, time, sample_weight = per_row.values()
     seed = as_seed(random_state)
     with Engine(n_jobs=n_jobs, time_budget=time_budget, cache=cache) as engine:
-        checkup = Checkup.start(estimator, X, y, *per_row.values())
-        extra = check_candidates(candidates, checkup.problem, appended=len(test) if own_table else 0)
+        checkup = Checkup.start(estimator, X, y, groups, time, sample_weight, cv)
+        extra = check_candidates(
+            candidates, checkup.problem, appended=len(test) if own_table else 0
+        )
         problem, held = set_aside(engine, checkup, test_size, test, seed)
         model = resolve_model(engine, estimator, checkup, problem, scoring, seed)
         metrics = with_familiar(resolve_metrics(scoring, model, problem), model, problem)
-        folds, repeats = _folds(problem, cv, seed)
+        folds, per_repeat, repeats = _folds(problem, cv, seed)
         named = None
         if param_name is not None or param_range is not None:
             named = choose_parameter(model, problem.X, folds.largest, param_name, param_range, seed)
 
-        bench = Bench(engine, problem, folds, metrics, len(folds) // repeats)
+        bench = Bench(engine, problem, folds, metrics, per_repeat, repeats)
         growth = Growth.of_given(bench, model, noise)
         bench.scale = growth.curve.scale
         findings = Audit(checkup, problem, model, metrics[0], engine).findings()
-        patient = Patient(bench, model, preparation_for(model, problem), seed, checkup.request is not None)
+        patient = Patient(
+            bench, model, preparation_for(model, problem), seed, checkup.request is not None
+        )
         rows = len(problem.rows) + (len(held) if test is None else 0)
         tried = try_remedies(patient, growth, named, extra)
         advice = advise(growth, tried, rows)
@@ -98,7 +106,9 @@ def diagnose(
         tested = score_once(bench, advice.chosen, held, seed)
 
         validation = bench.error(advice.chosen).value
-        how = describe_folds(problem, len(bench.first_repeat), repeats, own=cv is None or is_count(cv))
+        how = describe_folds(
+            problem, len(bench.first_repeat), repeats, own=cv is None or is_count(cv)
+        )
         findings += [*tested.findings, *record.notes(bench.results[: len(growth.trials)])]
         findings += _about_the_model(tried.main_knob is None, bench, growth)
         source = None
@@ -115,7 +125,8 @@ def diagnose(
             baseline=advice.baseline,
             remedies=advice.remedies,
             test=tested.error,
-            optimism=tested.error and Estimate(*(end - validation for end in vars(tested.error).values())),
+            optimism=tested.error
+            and Estimate(*(end - validation for end in vars(tested.error).values())),
             findings=tuple(findings),
             data=describe_data(checkup, problem, model, len(held), how),
             chosen=advice.chosen_words,
@@ -136,35 +147,57 @@ def diagnose(
         return diagnosis
 
 
-def _folds(problem: Problem, cv: Any, seed: int) -> tuple[Folds, int]:
-    """Small tables get repeated folds; large ones get fewer, with fewer validation rows."""
+def _folds(problem: Problem, cv: Any, seed: int) -> tuple[Folds, int, int]:
+    """The folds, how many make one repeat, and how many repeats the remedies get.
+
+    Small tables get repeated folds; large ones get fewer, with fewer validation rows.
+    """
     count, rows = FOLDS if cv is None else cv, len(problem.rows)
-    shuffled = is_count(count) and problem.time is None
-    repeats = 1 if not shuffled or problem.unit_count > 400 else 2 if rows > 130 else 3
-    folds = make_folds(problem, count, seed, repeats=repeats)
+    repeatable = is_count(count) and problem.time is None and rows <= FEW_ROWS
+    made = REPEATS if repeatable else 1
+    folds = make_folds(problem, count, seed, repeats=made)
     if cv is None and rows > MANY_ROWS:
-        folds = replace(folds, splits=[replace(s, fold=at) for at, s in enumerate(folds.splits[-2:])])
-        repeats = 1
-    return folds.thinned(folds.largest, MOST_VALIDATION_ROWS), repeats
+        folds = replace(
+            folds, splits=[replace(s, fold=at) for at, s in enumerate(folds.splits[-2:])]
+        )
+    folds = in_unrelated_orders(problem, folds, seed).thinned(folds.largest, MOST_VALIDATION_ROWS)
+    repeats = 1 if problem.unit_count > 400 else 2 if rows > 130 else 3
+    return folds, len(folds) // made, min(repeats, made)
 
 
 def _familiar(bench: Bench, growth: Growth) -> dict[str, float]:
     scales = [metric.scale for metric in bench.metrics]
     errors = [typical(s.error(bench.scores(growth.top, metric=at))) for at, s in enumerate(scales)]
-    return {s.familiar: float(s.quoted(s.perfect - error)) for s, error in zip(scales[1:], errors[1:], strict=True)}
+    return {
+        s.familiar: float(s.quoted(s.perfect - error))
+        for s, error in zip(scales[1:], errors[1:], strict=True)
+    }
 
 
 def _about_the_model(has_no_knobs: bool, bench: Bench, growth: Growth) -> list[Finding]:
     findings = []
     if has_no_knobs:
-        message = "No setting of this model was tried, because fitdoctor knows none. To try one, give param_name and param_range."
+        message = (
+            "No setting of this model was tried, because fitdoctor knows none. "
+            "To try one, give param_name and param_range."
+        )
         findings.append(Finding("unknown_knobs", (), message))
     cells = {cell[0] for cell in growth.top.cells.values()}
-    heard = {t.message.strip().splitlines()[0]: None for c in cells for t, _, _ in c.troubles if t.stage == "warning" and t.message.strip()}
-    return findings + [Finding("model_warning", (), f"The model warned: {message}") for message in list(heard)[:2]]
+    heard = {
+        t.message.strip().splitlines()[0]: None
+        for c in cells
+        for t, _, _ in c.troubles
+        if t.stage == "warning" and t.message.strip()
+    }
+    return findings + [
+        Finding("model_warning", (), f"The model warned: {message}") for message in list(heard)[:2]
+    ]
 
 
 def _call(estimator: Any, **arguments: Any) -> str:
-    simple = {name: value for name, value in arguments.items() if isinstance(value, str | int | float)}
+    simple = {
+        name: value for name, value in arguments.items() if isinstance(value, str | int | float)
+    }
     listed = "".join(f", {name}={value!r}" for name, value in simple.items())
-    return f"fitdoctor.diagnose({repr(estimator) if isinstance(estimator, str) else 'model'}, X, y{listed})"
+    model = repr(estimator) if isinstance(estimator, str) else "model"
+    return f"fitdoctor.diagnose({model}, X, y{listed})"

@@ -53,11 +53,18 @@ class Deriving(_Columns):
         self.trials = list(self.added)
 
     def _worth_trying(self) -> list[tuple[Derivation, ...]]:
-        powers = [s for s in self.modelling if isinstance(s, PolynomialFeatures | PolynomialRegressor)]
+        powers = [
+            s for s in self.modelling if isinstance(s, PolynomialFeatures | PolynomialRegressor)
+        ]
         if any(step.degree != 1 for step in powers):
             return []  # it has the products already, and more columns would multiply them
         if is_linear_fit(self.patient.model):
-            return [("contrasts",), ("splines",), ("interactions",), ("contrasts", "splines", "interactions")]
+            return [
+                ("contrasts",),
+                ("splines",),
+                ("interactions",),
+                ("contrasts", "splines", "interactions"),
+            ]
         return [("contrasts",), ("interactions",)]
 
     def orders(self, round_: int) -> list[Order]:
@@ -85,10 +92,14 @@ class Selecting(_Columns):
         if not self.is_possible or (width := self.X.shape[1]) < 2:
             return
         self.strength = class_association if self.classify else association
-        self.counts = sorted({max(round(width * share), 1) for share in (0.1, 0.25, 0.5, 0.75)} - {width})
+        self.counts = sorted(
+            {max(round(width * share), 1) for share in (0.1, 0.25, 0.5, 0.75)} - {width}
+        )
         for count in self.counts:
             model = patient.preparation.before(SelectKBest(self.strength, k=count), *self.modelling)
-            self.trials.append(Trial(f"keeping {count} columns", model, given.size, train_scores=True))
+            self.trials.append(
+                Trial(f"keeping {count} columns", model, given.size, train_scores=True)
+            )
 
     def orders(self, round_: int) -> list[Order]:
         if is_slow(self.patient.model):
@@ -104,7 +115,9 @@ class Selecting(_Columns):
         strongest = np.argsort(-self.strength(self.X, self.y), kind="stable")[:count]
         listed = self._listed([self.names[at] for at in strongest])
         words = f"Keep the strongest {count} of {len(self.names)} columns: {listed}"
-        return [Proposal("fewer_features", trial, words, self.patient.code(trial.estimator), ranked)]
+        return [
+            Proposal("fewer_features", trial, words, self.patient.code(trial.estimator), ranked)
+        ]
 
     def curve(self, floor: float | None) -> ValidationCurve | None:
         """On the folds that every count has run on."""

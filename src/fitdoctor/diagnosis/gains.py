@@ -70,6 +70,7 @@ class Gains:
         size, scale = self.growth.top.size, self.growth.curve.scale
         later = self._catching_up(size)
         margins = np.array([later.high - later.value, later.value - later.low])
+        margins = np.hypot(margins, TRAINING_SETS * Z90 * self.given(size).fold_spread / 2)
         return self.given(size).estimate(margins, -later.value).clip(scale.lowest, scale.highest)
 
     def shrinkage(self, size: int) -> float:
@@ -91,7 +92,23 @@ class Gains:
             DRIFT * distance * abs(gain.value),
         ]
         estimate = gain.estimate(float(np.linalg.norm(parts)), -flattery)
-        DUMP.append((trial, dict(value=gain.value, below=gain.margins[0], above=gain.margins[1], spread=gain.fold_spread, flattery=flattery, catching=catching_up, distance=distance, shrink=self.shrinkage(trial.size), error=self.error.value, folds=int(gain.known.sum()))))
+        DUMP.append(
+            (
+                trial,
+                dict(
+                    value=gain.value,
+                    below=gain.margins[0],
+                    above=gain.margins[1],
+                    spread=gain.fold_spread,
+                    flattery=flattery,
+                    catching=catching_up,
+                    distance=distance,
+                    shrink=self.shrinkage(trial.size),
+                    error=self.error.value,
+                    folds=int(gain.known.sum()),
+                ),
+            )
+        )
         return _scaled(estimate, self.shrinkage(trial.size)).clip(-np.inf, self._most)
 
     def of_rows(self, growth: Growth, level: float, factor: float) -> Estimate:
@@ -100,7 +117,9 @@ class Gains:
         if gain is None:
             return Estimate(0.0, -0.05 * abs(level), abs(level) * (1 - factor**-0.5))
         forecast = float(growth.curve.forecast.band(self.rows)[0])  # type: ignore[union-attr]
-        return _scaled(gain, level / forecast if min(level, forecast) > 0 else 1.0).clip(-np.inf, self._most)
+        return _scaled(gain, level / forecast if min(level, forecast) > 0 else 1.0).clip(
+            -np.inf, self._most
+        )
 
     @property
     def _most(self) -> float:

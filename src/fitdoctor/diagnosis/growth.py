@@ -14,7 +14,7 @@ from fitdoctor.curves.learning import LearningCurve
 from fitdoctor.curves.spread import gather
 from fitdoctor.diagnosis.bench import Bench, Trial
 from fitdoctor.models.code import describe_model
-from fitdoctor.models.settings import least_rows
+from fitdoctor.models.settings import is_slow, least_rows
 from fitdoctor.problem.estimate import Estimate
 from fitdoctor.problem.metrics import fit_scale, intrinsic_error
 from fitdoctor.problem.sizes import geometric_sizes
@@ -38,8 +38,13 @@ class Growth:
         ]
         trials[0].essential = True
         reached = [trial for trial in trials if trial.size <= QUICK_ROWS] or trials[:1]
-        folds = bench.curve_folds(model)
-        bench.run("Learning curve", (reached, folds), (reached[-1:], bench.every_fold[len(folds) :]), share=0.35)
+        folds = bench.first_repeat if is_slow(model) else range(len(bench.folds))
+        bench.run(
+            "Learning curve",
+            (reached, folds),
+            (reached[-1:], bench.every_fold[len(folds) :]),
+            share=0.35,
+        )
         for trial in trials[len(reached) :]:
             if not reached[-1].cells or _is_flat(bench, reached):
                 break
@@ -56,7 +61,10 @@ class Growth:
     @classmethod
     def of_improved(cls, given: "Growth", top: Trial, count: int) -> "Growth":
         """Few sizes, since it serves one forecast."""
-        bench, halvings = given.bench, [given.at_most(top.size / 2**power) for power in range(1, count + 1)]
+        bench, halvings = (
+            given.bench,
+            [given.at_most(top.size / 2**power) for power in range(1, count + 1)],
+        )
         sizes = sorted({trial.size for trial in halvings if trial is not None})
         model, label = top.estimator, f"{top.label}, fewer rows"
         trials = [Trial(label, model, size, keep=size == sizes[-1]) for size in sizes]
@@ -100,7 +108,10 @@ class Growth:
         """Trials at half and a quarter of the top size, each with one on other rows."""
         smaller = [self.at_most(self.top.size / 2**power) for power in range(1, count + 1)]
         return [
-            (trial, trial.again(beyond=True, train_scores=False, label=f"{trial.label}, other rows"))
+            (
+                trial,
+                trial.again(beyond=True, train_scores=False, label=f"{trial.label}, other rows"),
+            )
             for trial in dict.fromkeys(smaller)
             if trial is not None and trial.keep
         ]

@@ -30,16 +30,25 @@ class Tested:
     findings: tuple[Finding, ...] = ()
 
 
-def append_test_table(X: Any, y: Any, test: tuple[Any, ...], **per_row: Any) -> tuple[Any, Any, Index, dict[str, Any]]:
+def append_test_table(
+    X: Any, y: Any, test: tuple[Any, ...], **per_row: Any
+) -> tuple[Any, Any, Index, dict[str, Any]]:
     """The user's test table below X, as rows that belong to no earlier group or time."""
     X, X_test = check_features(X), check_features(test[0])
     own, added = count_rows(X), count_rows(X_test)
     if count_rows(test[1]) != added:
-        raise InputError(f"The test table has {added:,} rows and its target {count_rows(test[1]):,}.")
+        raise InputError(
+            f"The test table has {added:,} rows and its target {count_rows(test[1]):,}."
+        )
     for name, values in per_row.items():
         if values is not None and values is not False and count_rows(values) == own:
             per_row[name] = _extended(name, values, added, test)
-    return stack(X, X_test), np.concatenate([np.asarray(y), np.asarray(test[1])]), np.arange(own, own + added), per_row
+    return (
+        stack(X, X_test),
+        np.concatenate([np.asarray(y), np.asarray(test[1])]),
+        np.arange(own, own + added),
+        per_row,
+    )
 
 
 def _extended(name: str, values: Any, added: int, test: tuple[Any, ...]) -> Any:
@@ -49,7 +58,9 @@ def _extended(name: str, values: Any, added: int, test: tuple[Any, ...]) -> Any:
     return np.r_[codes, codes.max() + 1 + np.arange(added)]
 
 
-def set_aside(engine: Engine, checkup: Checkup, test_size: Any, test: Any, seed: int) -> tuple[Problem, Index]:
+def set_aside(
+    engine: Engine, checkup: Checkup, test_size: Any, test: Any, seed: int
+) -> tuple[Problem, Index]:
     """The problem on the rows that may be used, and the test rows."""
     problem = checkup.problem
     require_target(problem, LEAST_ROWS)
@@ -57,18 +68,24 @@ def set_aside(engine: Engine, checkup: Checkup, test_size: Any, test: Any, seed:
         problem = checkup.without_copies(problem)
         require_target(problem, LEAST_ROWS)
         share = _share(test_size, len(problem.rows))
-        problem = checkup.with_hidden_structure(engine, problem, lambda one: split_off_test(one, share, seed)[1])
+        problem = checkup.with_hidden_structure(
+            engine, problem, lambda one: split_off_test(one, share, seed)[1]
+        )
         work, held = split_off_test(problem, share, seed)
     else:
         held = _checked_rows(test, problem.rows)
         # With the test rows last, a row that both sides share stays on the training side only.
-        problem = checkup.without_copies(problem.only(np.r_[np.setdiff1d(problem.rows, held), held]))
+        problem = checkup.without_copies(
+            problem.only(np.r_[np.setdiff1d(problem.rows, held), held])
+        )
         work, held = np.setdiff1d(problem.rows, held), np.intersect1d(problem.rows, held)
         problem = checkup.with_hidden_structure(engine, problem.only(work))
         if problem.groups is not None:
             work = work[~np.isin(problem.groups[work], problem.groups[held])]
         if len(held) < LEAST_TEST_ROWS or not len(work):
-            raise InputError("The test rows repeat the other rows or their groups. Test on new ones.")
+            raise InputError(
+                "The test rows repeat the other rows or their groups. Test on new ones."
+            )
     problem = problem.only(work)
     require_target(problem, LEAST_ROWS // 2)
     return problem, held
@@ -76,7 +93,9 @@ def set_aside(engine: Engine, checkup: Checkup, test_size: Any, test: Any, seed:
 
 def _share(test_size: Any, rows: int) -> float:
     if isinstance(test_size, Real):
-        share = float(test_size) / rows if isinstance(test_size, int | np.integer) else float(test_size)
+        share = (
+            float(test_size) / rows if isinstance(test_size, int | np.integer) else float(test_size)
+        )
         if LEAST_TEST_ROWS <= share * rows < rows:
             return share
     raise InputError(
@@ -89,23 +108,39 @@ def _checked_rows(test: Any, rows: Index) -> Index:
     try:
         return np.unique(rows[np.asarray(test)])
     except (IndexError, ValueError):
-        raise InputError("test must be (X_test, y_test), or places of rows in X, or a mask.") from None
+        raise InputError(
+            "test must be (X_test, y_test), or places of rows in X, or a mask."
+        ) from None
 
 
 def score_once(bench: Bench, chosen: Trial, held: Index, seed: int) -> Tested:
-    """Fit the chosen model on all other rows, or as many as time allows, and score the test rows."""
+    """Fit the chosen model on all other rows, or as many as time allows, and test it."""
     work, engine = bench.problem, bench.engine
     whole = work.only(np.r_[work.rows, held])
     if work.time is None:
         folds = Folds([Split(shuffled(work, np.random.default_rng(seed)), held)], work.units)
     else:
-        folds = Folds([Split(work.rows[work.time[work.rows].argsort(kind="stable")], held)], latest_last=True)
+        folds = Folds(
+            [Split(work.rows[work.time[work.rows].argsort(kind="stable")], held)], latest_last=True
+        )
     affordable = chosen.size * (0.8 * max(engine.seconds_left, 0) / chosen.seconds) ** 0.8
     (split,) = folds.at(int(min(max(affordable, chosen.size), len(work.rows))))
     same_classes = len(whole.classes) == len(work.classes)
-    metrics = with_familiar(bench.metrics[:1], chosen.estimator, whole) if same_classes else bench.metrics[:1]
+    metrics = (
+        with_familiar(bench.metrics[:1], chosen.estimator, whole)
+        if same_classes
+        else bench.metrics[:1]
+    )
     blocks = jackknife_blocks(whole, held, block_count(metrics[0]))
-    grid = Grid(chosen.estimator, [split], metrics, train_scores=False, blocks=blocks, label="test", essential=True)
+    grid = Grid(
+        chosen.estimator,
+        [split],
+        metrics,
+        train_scores=False,
+        blocks=blocks,
+        label="test",
+        essential=True,
+    )
     (cells,) = engine.run(whole, grid, stage="Testing")
     bench.results.append(cells)
     error = Measured.of(cells, bench.scale)
@@ -113,10 +148,16 @@ def score_once(bench: Bench, chosen: Trial, held: Index, seed: int) -> Tested:
         return Tested()
     findings = []
     if len(split.train) < 0.99 * len(work.rows):
-        message = f"For lack of time, the tested model learned from {len(split.train):,} of {len(work.rows):,} rows."
+        message = f"For lack of time, the tested model learned from only {len(split.train):,} rows."
         findings.append(Finding("time_budget", (), message))
     if not same_classes:
-        findings.append(Finding("unseen_class", (), "The test rows have a class that no other row has."))
+        findings.append(
+            Finding("unseen_class", (), "The test rows have a class that no other row has.")
+        )
     scores = zip(metrics[1:], cells.validation[1:, 0, 0], strict=True)
-    familiar = {metric.scale.familiar: float(metric.scale.quoted(score)) for metric, score in scores}
-    return Tested(error.estimate().clip(bench.scale.lowest, bench.scale.highest), familiar, tuple(findings))
+    familiar = {
+        metric.scale.familiar: float(metric.scale.quoted(score)) for metric, score in scores
+    }
+    return Tested(
+        error.estimate().clip(bench.scale.lowest, bench.scale.highest), familiar, tuple(findings)
+    )

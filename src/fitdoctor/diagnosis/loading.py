@@ -18,7 +18,17 @@ from fitdoctor.diagnosis.planning.result import Plan
 from fitdoctor.diagnosis.result import Diagnosis
 from fitdoctor.errors import InputError
 
-RESULTS = (Diagnosis, Plan, LearningCurve, ValidationCurve, Surface, Decomposition, Tradeoff, Fan, Forecast)
+RESULTS = (
+    Diagnosis,
+    Plan,
+    LearningCurve,
+    ValidationCurve,
+    Surface,
+    Decomposition,
+    Tradeoff,
+    Fan,
+    Forecast,
+)
 
 
 def load(source: str | os.PathLike[str] | Mapping[str, Any]) -> Any:

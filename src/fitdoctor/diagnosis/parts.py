@@ -11,7 +11,9 @@ from fitdoctor.diagnosis.growth import Growth
 from fitdoctor.diagnosis.search import Patient
 
 
-def decomposition_of(patient: Patient, given: Growth, flexible: Growth | None, rows: int, noise: Any) -> Decomposition | None:
+def decomposition_of(
+    patient: Patient, given: Growth, flexible: Growth | None, rows: int, noise: Any
+) -> Decomposition | None:
     """`flexible` is the curve of the best rival, whose lasting error bounds the noise."""
     bench, problem = patient.bench, patient.bench.problem
     loss = Loss.for_model(patient.model, problem, zero_one=bench.scale.name == "accuracy")
@@ -20,14 +22,27 @@ def decomposition_of(patient: Patient, given: Growth, flexible: Growth | None, r
         low, high = np.quantile(problem.truth[problem.rows], [0, 1])
         loss = replace(loss, limits=(low - (high - low) / 2, high + (high - low) / 2))
     own, theirs = given.partners(2), flexible.partners(1) if flexible and noise is None else []
-    bench.run("Splitting the error", ([second for _, second in own + theirs], bench.first_repeat), share=0.3)
+    bench.run(
+        "Splitting the error",
+        ([second for _, second in own + theirs], bench.first_repeat),
+        share=0.3,
+    )
     if (spread := given.spread(loss, own)) is None:
         return None
     if noise is None:
         spreads = [spread, flexible.spread(loss.by_chances(), theirs) if flexible else None]
         in_time = bench.engine.seconds_left > 0
-        neighbours = neighbour_noise(problem, patient.preparation, loss, bench.blocks) if in_time else None
+        neighbours = (
+            neighbour_noise(problem, patient.preparation, loss, bench.blocks) if in_time else None
+        )
         floor = estimate_noise(problem, spreads, bench.blocks, neighbours)
     else:
         floor = loss.known_noise(noise)
-    return decompose(spread, Means(problem, spread.rows, bench.blocks), loss, rows, floor, known=noise is not None)
+    return decompose(
+        spread,
+        Means(problem, spread.rows, bench.blocks),
+        loss,
+        rows,
+        floor,
+        known=noise is not None,
+    )

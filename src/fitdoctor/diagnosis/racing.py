@@ -20,7 +20,9 @@ class Race(Search):
         self.families = []
         for rival in rivals(patient.preparation, len(problem.classes), len(problem.rows)):
             base = seeded(rival.estimator, patient.seed)
-            self.families.append([Trial(rival.words, base, given.size, s, keep=True) for s in rival.settings])
+            self.families.append(
+                [Trial(rival.words, base, given.size, s, keep=True) for s in rival.settings]
+            )
 
     @property
     def trials(self) -> list[Trial]:
@@ -43,7 +45,9 @@ class Race(Search):
     def _leaders(self) -> list[Trial]:
         """Each family's best setting, the best family first."""
         ranked = self.bench.ranked(self.trials)
-        return [t for at, t in enumerate(ranked) if all(t.label != other.label for other in ranked[:at])]
+        return [
+            t for at, t in enumerate(ranked) if all(t.label != other.label for other in ranked[:at])
+        ]
 
     def proposals(self) -> list[Proposal]:
         bench, leaders = self.bench, self._leaders()[:MOST_FAMILIES]
@@ -60,7 +64,11 @@ class Race(Search):
             best = leaders[0]
         members = averages.get(best, ())
         names = [member.label for member in members]
-        words = f"Average {', '.join(names[:-1])} and {names[-1]}" if members else f"Switch to {best.label}"
+        words = (
+            f"Average {', '.join(names[:-1])} and {names[-1]}"
+            if members
+            else f"Switch to {best.label}"
+        )
         among = [*leaders, *bench.ranked(averages)]
         return [Proposal("other_model", best, words, self.patient.code(best.estimator), among)]
 

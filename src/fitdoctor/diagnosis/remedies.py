@@ -14,6 +14,7 @@ MORE_ROWS = 4  # times the rows
 VANISHES = 0.7  # of the variance, with that many
 WORTH_A_CHANGE = 0.01  # of the error
 DOUBT = 0.005
+FEWEST_ROWS = 30  # a smaller sample is a gamble, whatever it does on average
 MANY_ROWS = 50_000  # from here on, training on fewer is worth the trouble
 SLOW_SECONDS = 1.0
 
@@ -36,10 +37,14 @@ def measured(proposal: Proposal, gains: Gains, final_size: int) -> Remedy:
     if trial.size < gains.bench.folds.largest:
         words += f" (tried on {trial.size:,} rows)"
     estimator = trial.estimator if proposal.takes_same_X else None
-    return Remedy(proposal.kind, gain, advice, "measured", words, proposal.code, estimator=estimator)
+    return Remedy(
+        proposal.kind, gain, advice, "measured", words, proposal.code, estimator=estimator
+    )
 
 
-def more_rows(gains: Gains, growth: Growth, improved: Remedy | None = None, *, least: Estimate | None = None) -> Remedy:
+def more_rows(
+    gains: Gains, growth: Growth, improved: Remedy | None = None, *, least: Estimate | None = None
+) -> Remedy:
     """For the given model, or for the improved one on top of its own gain."""
     problem, rows = gains.bench.problem, MORE_ROWS * gains.rows
     level = gains.error.value - (0 if improved is None else improved.gain.value)
@@ -55,7 +60,16 @@ def more_rows(gains: Gains, growth: Growth, improved: Remedy | None = None, *, l
     if improved is None:
         return Remedy("more_rows", gain, advice, "forecast", f"{words} for this model", rows=rows)
     words += " for the improved model"
-    return Remedy("more_rows", gain, advice, "forecast", words, improved.code, rows, estimator=improved.estimator)
+    return Remedy(
+        "more_rows",
+        gain,
+        advice,
+        "forecast",
+        words,
+        improved.code,
+        rows,
+        estimator=improved.estimator,
+    )
 
 
 def vanishing_variance(model: Any, tried: Sequence[Remedy]) -> Estimate | None:
@@ -71,7 +85,7 @@ def vanishing_variance(model: Any, tried: Sequence[Remedy]) -> Estimate | None:
 
 
 def fewer_rows(gains: Gains) -> Remedy | None:
-    """The smallest sample from which on no size loses anything material; else what halving costs."""
+    """The smallest sample that loses nothing material; if there is none, what halving costs."""
     growth, error = gains.growth, gains.error.value
     top = gains.given(growth.top.size)
     unmeasured = abs(error - top.value) + DOUBT * abs(error)  # about the step to all the rows
@@ -82,14 +96,23 @@ def fewer_rows(gains: Gains) -> Remedy | None:
     enough = None
     for trial in reversed(growth.trials):
         gain = loss(trial.size)
-        if not (-gain.value < MATERIAL * abs(error) / 2 and -gain.low < MATERIAL * abs(error)):
+        if trial.size < FEWEST_ROWS or not (
+            -gain.value < MATERIAL * abs(error) / 2 and -gain.low < MATERIAL * abs(error)
+        ):
             break
         enough = trial
     if enough is None:
         half = growth.at_most(gains.rows / 2)
         if half is None or not gains.given(half.size).known.any():
             return None
-        return Remedy("fewer_rows", loss(half.size), "no", "measured", f"Train on only {half.size:,} rows", rows=half.size)
+        return Remedy(
+            "fewer_rows",
+            loss(half.size),
+            "no",
+            "measured",
+            f"Train on only {half.size:,} rows",
+            rows=half.size,
+        )
     share = enough.size / gains.rows
     full_seconds = growth.top.seconds * gains.rows / growth.top.size
     return Remedy(

@@ -66,7 +66,9 @@ class Search(ABC):
         if round_ > 1:
             return []
         ranked = self.bench.ranked(trials)
-        hopeful = [trial for trial in ranked[:most] if not is_hopeless(self.bench, trial, self.given)]
+        hopeful = [
+            trial for trial in ranked[:most] if not is_hopeless(self.bench, trial, self.given)
+        ]
         return [(hopeful, self.folds)]
 
 
@@ -78,4 +80,6 @@ def is_hopeless(bench: Bench, trial: Trial, leader: Trial) -> bool:
 def is_within_noise(bench: Bench, trial: Trial, best: Trial) -> bool:
     """Within one standard error, and too near for the difference to matter."""
     behind = bench.error(trial) - bench.error(best)
-    return bool(behind.value <= min(behind.margins[0] / Z90, HOPELESS * abs(bench.error(best).value)))
+    return bool(
+        behind.value <= min(behind.margins[0] / Z90, HOPELESS * abs(bench.error(best).value))
+    )

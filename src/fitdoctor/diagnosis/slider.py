@@ -33,18 +33,31 @@ class SurfaceSource:
         spaced = np.linspace(0, len(curve.param_range) - 1, VALUES).round().astype(int)
         places = sorted({*spaced, best_place(curve.validation_errors), curve.current or 0})
         known = curve.flexibility and tuple(curve.flexibility[at] for at in places)
-        parameter = Parameter(curve.param_name, tuple(curve.param_range[at] for at in places), known)
+        parameter = Parameter(
+            curve.param_name, tuple(curve.param_range[at] for at in places), known
+        )
         halvings = [self.growth.at_most(top / 2**power) for power in range(SIZES, 0, -1)]
         sizes, folds = sorted({trial.size for trial in halvings if trial}), list(bench.first_folds)
         if not sizes:
             return None
         splits = [split for size in sizes for split in bench.folds.at(size)[: len(folds)]]
-        grid = Grid(self.knob.base, splits, bench.metrics[:1], parameter.settings, True, MOST_TRAIN_ROWS, label="surface")
+        grid = Grid(
+            self.knob.base,
+            splits,
+            bench.metrics[:1],
+            parameter.settings,
+            True,
+            MOST_TRAIN_ROWS,
+            label="surface",
+        )
         with Engine(**self.engine_options) as engine:
             (cells,) = engine.run(bench.problem, grid, stage="Surface for the report")
         train, validation = (
             np.concatenate([by_size(smaller[0], len(sizes)), last[places][None, :, folds]])
-            for smaller, last in ((cells.train, curve.train_scores), (cells.validation, curve.validation_scores))
+            for smaller, last in (
+                (cells.train, curve.train_scores),
+                (cells.validation, curve.validation_scores),
+            )
         )
         return Surface(
             sizes=np.array([*sizes, top]),

@@ -36,24 +36,45 @@ class Tried:
     feature_curve: ValidationCurve | None
 
 
-def try_remedies(patient: Patient, growth: Growth, named: Parameter | None, candidates: pd.DataFrame | None) -> Tried:
+def try_remedies(
+    patient: Patient, growth: Growth, named: Parameter | None, candidates: pd.DataFrame | None
+) -> Tried:
     bench, floor = patient.bench, growth.curve.floor
     final = _affordable(growth, FINAL_ROWS, FINAL_FITS)
     screen = _affordable(growth, min(SCREEN_ROWS, final.size), SCREEN_FITS)
-    race, knobs, selecting = Race(patient, final), turnings(patient, screen, named), Selecting(patient, screen)
+    race, knobs, selecting = (
+        Race(patient, final),
+        turnings(patient, screen, named),
+        Selecting(patient, screen),
+    )
     searches: list[Search] = [race, *knobs, Deriving(patient, screen), selecting]
     constants = constant_trials(bench, final.size, patient.seed)
     bench.run("A constant", (constants, bench.every_fold), share=0.2)
     constant = next(iter(bench.ranked(constants)), None)
     for round_ in range(ROUNDS):
         orders = [order for search in searches for order in search.orders(round_)]
-        bench.run("Trying remedies", ([screen, final], bench.first_repeat), *orders, share=0.45 if round_ == 0 else 0.3)
-    proposals = _best_of_each_kind(patient, [p for search in searches for p in search.proposals()], growth)
+        bench.run(
+            "Trying remedies",
+            ([screen, final], bench.first_repeat),
+            *orders,
+            share=0.45 if round_ == 0 else 0.3,
+        )
+    proposals = _best_of_each_kind(
+        patient, [p for search in searches for p in search.proposals()], growth
+    )
     proposals = _finals(patient, proposals, screen, final)
     if candidates is not None:
         proposals += try_candidates(patient, final, candidates)
     main = knobs[0] if knobs else None
-    return Tried(proposals, race.trials, constant, final.size, main, main and main.curve(floor), selecting.curve(floor))
+    return Tried(
+        proposals,
+        race.trials,
+        constant,
+        final.size,
+        main,
+        main.curve(floor) if main else None,
+        selecting.curve(floor),
+    )
 
 
 def _affordable(growth: Growth, most_rows: int, fits: int) -> Trial:
@@ -65,7 +86,9 @@ def _affordable(growth: Growth, most_rows: int, fits: int) -> Trial:
     return next(trial for trial in reversed(within) if trial.seconds <= limit)
 
 
-def _best_of_each_kind(patient: Patient, proposals: Sequence[Proposal], growth: Growth) -> list[Proposal]:
+def _best_of_each_kind(
+    patient: Patient, proposals: Sequence[Proposal], growth: Growth
+) -> list[Proposal]:
     bench, best = patient.bench, []
 
     def gain(proposal: Proposal) -> float:
@@ -78,11 +101,19 @@ def _best_of_each_kind(patient: Patient, proposals: Sequence[Proposal], growth: 
     return sorted(best, key=gain, reverse=True)
 
 
-def _finals(patient: Patient, proposals: list[Proposal], screen: Trial, final: Trial) -> list[Proposal]:
+def _finals(
+    patient: Patient, proposals: list[Proposal], screen: Trial, final: Trial
+) -> list[Proposal]:
     bench = patient.bench
-    screened = [p for p in proposals if p.trial.size == screen.size and not is_hopeless(bench, p.trial, screen)]
+    screened = [
+        p
+        for p in proposals
+        if p.trial.size == screen.size and not is_hopeless(bench, p.trial, screen)
+    ]
     if screen is final:
-        gaining = [p.trial for p in screened if (bench.error(screen) - bench.error(p.trial)).value > 0]
+        gaining = [
+            p.trial for p in screened if (bench.error(screen) - bench.error(p.trial)).value > 0
+        ]
         bench.run("Confirming", ([final, *gaining], bench.every_fold), share=0.3)
         return proposals
     # What needs more rows to pay off looks worse on a sample than it is.
@@ -90,6 +121,8 @@ def _finals(patient: Patient, proposals: list[Proposal], screen: Trial, final: T
     again = {p.trial: p.trial.again(size=final.size, train_scores=False) for p in retried}
     bench.run("Confirming on more rows", (again.values(), bench.every_fold), share=0.4)
     return [
-        replace(p, trial=again[p.trial], among=()) if p.trial in again and bench.is_sound(again[p.trial]) else p
+        replace(p, trial=again[p.trial], among=())
+        if p.trial in again and bench.is_sound(again[p.trial])
+        else p
         for p in proposals
     ]

@@ -28,7 +28,7 @@ NEARLY_FREE = ("least squares", "polynomial", "neighbours")  # a further value c
 
 
 class Turning(Search):
-    """One knob: a few values first, then the neighbours of the best, which also extends the range."""
+    """One knob: a few values, then the neighbours of the best, which also extends the range."""
 
     def __init__(
         self,
@@ -43,13 +43,21 @@ class Turning(Search):
         whole: bool = False,
     ) -> None:
         super().__init__(patient, given)
-        self.base, self.parameter, self.current, self.kind, self.shown = base, parameter, current, kind, shown
+        self.base, self.parameter, self.current, self.kind, self.shown = (
+            base,
+            parameter,
+            current,
+            kind,
+            shown,
+        )
         self.short = parameter.name.rpartition("__")[2]
         self.trials = [
             Trial(f"trying {self.short}", base, given.size, setting, train_scores=shown)
             for setting in parameter.settings
         ]
-        self.place = next((at for at, value in enumerate(parameter.values) if _same(value, current)), None)
+        self.place = next(
+            (at for at, value in enumerate(parameter.values) if _same(value, current)), None
+        )
         if self.place is not None:
             self.trials[self.place] = given
         grid = Grid(base, (), self.bench.metrics, parameter.settings)
@@ -78,29 +86,39 @@ class Turning(Search):
         flexibility = dict(zip(self.trials, self._flexibility(), strict=True))
         own = flexibility.get(self.given, self._flexibility_of_given())
         for richer in (False, True):
-            side = [t for t in self.trials if t is not self.given and (flexibility[t] > own) == richer]
+            side = [
+                t for t in self.trials if t is not self.given and (flexibility[t] > own) == richer
+            ]
             if not (ranked := bench.ranked(side)):
                 continue
             # Only a setting that improves on the given one is worth simplifying further.
-            close = [t for t in ranked if t is ranked[0] or (is_within_noise(bench, t, ranked[0]) and self._gains(t))]
+            close = [
+                t
+                for t in ranked
+                if t is ranked[0] or (is_within_noise(bench, t, ranked[0]) and self._gains(t))
+            ]
             trial = min(close, key=flexibility.__getitem__)
             (value,) = trial.setting.values()
             words = f"Set {self.short} to {_text(value)} (now {_text(self.current)})"
             if self.base is not self.patient.model:
                 words = f"Use Ridge with alpha {_text(value)}"
-            found.append(Proposal(KINDS[self.kind, richer], trial, words, self._code(trial), ranked))
+            found.append(
+                Proposal(KINDS[self.kind, richer], trial, words, self._code(trial), ranked)
+            )
         return found
 
     def _gains(self, trial: Trial) -> bool:
         return (self.bench.error(self.given) - self.bench.error(trial)).estimate().low > 0
 
     def _flexibility(self) -> Sequence[float]:
-        """Where the direction is unknown, the more flexible model is the one that fits its rows better."""
+        """Where the direction is unknown, the model that fits its rows better is the richer."""
         return self.parameter.flexibility or [self._training_score(trial) for trial in self.trials]
 
     def _flexibility_of_given(self) -> float:
         known = Parameter.given(self.base, self.parameter.name, [self.current], 0).flexibility
-        return known[0] if known and self.parameter.flexibility else self._training_score(self.given)
+        return (
+            known[0] if known and self.parameter.flexibility else self._training_score(self.given)
+        )
 
     def _training_score(self, trial: Trial) -> float:
         scores = self.bench.scores(trial, "train")[self.folds]
@@ -119,11 +137,18 @@ class Turning(Search):
             places = sorted(places, key=lambda at: magnitude(parameter.values[at]))
         values = tuple(parameter.values[at] for at in places)
         tried = Parameter(parameter.name, values, known and tuple(known[at] for at in places))
-        return curve_over(self.bench, tried, [self.trials[at] for at in places], self.given, floor, self.folds)
+        return curve_over(
+            self.bench, tried, [self.trials[at] for at in places], self.given, floor, self.folds
+        )
 
 
 def curve_over(
-    bench: Bench, parameter: Parameter, trials: list[Trial], given: Trial, floor: float | None, folds: Sequence[int]
+    bench: Bench,
+    parameter: Parameter,
+    trials: list[Trial],
+    given: Trial,
+    floor: float | None,
+    folds: Sequence[int],
 ) -> ValidationCurve | None:
     train, validation = (
         np.array([bench.scores(trial, side)[folds] for trial in trials])
@@ -150,12 +175,18 @@ def turnings(patient: Patient, given: Trial, named: Parameter | None) -> list[Tu
     if named is not None:
         kind = next((knob.kind for knob in knobs if knob.name == named.name), "complexity")
         current = model.get_params().get(named.name)
-        searches.append(Turning(patient, given, model, named, current, kind, shown=True, whole=True))
+        searches.append(
+            Turning(patient, given, model, named, current, kind, shown=True, whole=True)
+        )
     for knob in knobs:
         if len(knob.values) > 1 and (named is None or knob.name != named.name):
             parameter = Parameter(knob.name, knob.values, tuple(map(knob.flexibility, knob.values)))
             owner = base if knob.name not in model.get_params() and base is not model else model
-            searches.append(Turning(patient, given, owner, parameter, knob.current, knob.kind, shown=not searches))
+            searches.append(
+                Turning(
+                    patient, given, owner, parameter, knob.current, knob.kind, shown=not searches
+                )
+            )
     return searches
 
 

@@ -12,7 +12,13 @@ from fitdoctor.problem import formulas
 from fitdoctor.problem.estimate import Z90, Estimate
 
 # Rows times the fall in error, as a share, over this is about the log likelihood ratio.
-PER_NAT = {formulas.neg_rmse: 1, formulas.neg_mse: 2, formulas.r2: 2, formulas.neg_brier: 2, formulas.neg_log_loss: 1.5}
+PER_NAT = {
+    formulas.neg_rmse: 1,
+    formulas.neg_mse: 2,
+    formulas.r2: 2,
+    formulas.neg_brier: 2,
+    formulas.neg_log_loss: 1.5,
+}
 
 HEADLINES: dict[Verdict, str] = {
     "high_bias": "The model underfits: a richer model would help, and more rows would not.",
@@ -43,10 +49,20 @@ def finds_signal(gains: Gains, trials: Sequence[Trial]) -> bool:
     per_nat = PER_NAT.get(bench.metrics[0].formula)  # type: ignore[arg-type]
     for trial in trials:
         lead = baseline - bench.error(trial)
-        if lead.known[bench.first_repeat].sum() < baseline.known[bench.first_repeat].sum() and not lead.value > 0.1 * baseline.value:
+        if (
+            lead.known[bench.first_repeat].sum() < baseline.known[bench.first_repeat].sum()
+            and not lead.value > 0.1 * baseline.value
+        ):
             continue  # dropped early, so it has not met all the rows
-        share, errors = lead.value / (abs(baseline.value) or 1), lead.value / (lead.margins[0] / Z90 + 1e-300)
-        likely = per_nat is not None and share * bench.problem.unit_count / per_nat > 3.5 and errors > 0.8
+        share, errors = (
+            lead.value / (abs(baseline.value) or 1),
+            lead.value / (lead.margins[0] / Z90 + 1e-300),
+        )
+        likely = (
+            per_nat is not None
+            and share * bench.problem.unit_count / per_nat > 3.5
+            and errors > 0.8
+        )
         if likely or (errors > 2.7 and share > 0.005):
             return True
     return False
@@ -64,7 +80,12 @@ def read(
     richer = [(trial, r) for trial, r in tried if r.kind not in SIMPLER and r.estimator is not None]
     variance = max([more_rows.gain, *(remedy.gain for _, remedy in own)], key=_assured)
     bias = _bias_side(gains, own, richer, more_rows, improved_rows) if richer else None
-    verdict = _decide(bias, variance, abs(gains.error.value), max((r.gain.value for _, r in richer if r.recommended), default=0))
+    verdict = _decide(
+        bias,
+        variance,
+        abs(gains.error.value),
+        max((r.gain.value for _, r in richer if r.recommended), default=0),
+    )
     cut_short = not all(cells.done.all() for cells in gains.bench.results)
     if not signal:
         verdict = "inconclusive" if cut_short else "no_signal"
@@ -72,7 +93,9 @@ def read(
         verdict = "inconclusive"
     headline = HEADLINES[verdict]
     if verdict == "inconclusive" and cut_short:
-        headline = "Too little was finished to tell why the model errs. A longer run would settle it."
+        headline = (
+            "Too little was finished to tell why the model errs. A longer run would settle it."
+        )
     elif verdict == "inconclusive":
         widest = max((side.high - side.low) / 2 for side in (bias, variance) if side is not None)
         factor = np.clip((widest / (MATERIAL * abs(gains.error.value))) ** 2, 2, 25)
@@ -101,7 +124,11 @@ def _bias_side(
             same_size = simpler.size == trial.size and paired.known.any()
             margin = paired.margins.mean() if same_size else other.gain.high - other.gain.value
             sides.append(Estimate.around(remedy.gain.value - other.gain.value, margin))
-    also = improved_rows.gain.value if improved_rows and improved_rows.estimator is remedy.estimator else 0.0
+    also = (
+        improved_rows.gain.value
+        if improved_rows and improved_rows.estimator is remedy.estimator
+        else 0.0
+    )
     caught_up = max(more_rows.gain.value - also, 0.0)
     margin = np.hypot(remedy.gain.high - remedy.gain.low, caught_up) / 2
     sides.append(Estimate.around(remedy.gain.value - caught_up, margin))
@@ -113,8 +140,18 @@ def _decide(bias: Estimate | None, variance: Estimate, error: float, richer_gain
         return side is not None and side.value > MATERIAL * error and _assured(side) > 0
 
     if material(bias) or material(variance):
-        return "both" if material(bias) and material(variance) else "high_bias" if material(bias) else "high_variance"
+        return (
+            "both"
+            if material(bias) and material(variance)
+            else "high_bias"
+            if material(bias)
+            else "high_variance"
+        )
     if bias is not None and richer_gain > MATERIAL * error:  # material only as a whole
         return "high_bias" if bias.value > variance.value else "high_variance"
     sides = [side for side in (bias, variance) if side is not None]
-    return "inconclusive" if any(side.high > OPEN * error or side.value > MATERIAL * error for side in sides) else "at_floor"
+    return (
+        "inconclusive"
+        if any(side.high > OPEN * error or side.value > MATERIAL * error for side in sides)
+        else "at_floor"
+    )

@@ -118,11 +118,21 @@ class Cache:
                 raise KeyError(key)
             train, validation = cell.pop("scores")
             fit_seconds, score_seconds = cell.pop("seconds")
-        except (OSError, ValueError, KeyError, EOFError, TypeError, RuntimeError, zipfile.BadZipFile):
+        except (
+            OSError,
+            ValueError,
+            KeyError,
+            EOFError,
+            TypeError,
+            RuntimeError,
+            zipfile.BadZipFile,
+        ):
             self._tell(f"The cache {self.path} has damaged cells, which are computed again.")
             return None
         replicates, troubles = cell.pop("replicates", None), [Trouble("note", n) for n in notes]
-        return Piece(0, [], sweep, train, validation, fit_seconds, score_seconds, replicates, cell, troubles)
+        return Piece(
+            0, [], sweep, train, validation, fit_seconds, score_seconds, replicates, cell, troubles
+        )
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

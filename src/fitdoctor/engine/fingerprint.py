@@ -117,7 +117,9 @@ class Fingerprinter:
                 module = getattr(value, "__module__", None) or type(value).__module__
                 yield recipe, _installed_version(module)
             else:
-                yield self.of([list(part) if isinstance(part, Iterator) else part for part in recipe])
+                yield self.of(
+                    [list(part) if isinstance(part, Iterator) else part for part in recipe]
+                )
 
     def _code_parts(self, value: Any) -> Iterator[Any]:
         yield value.__qualname__
@@ -126,7 +128,9 @@ class Fingerprinter:
             version = _installed_version(value.__globals__.get("__name__"))
             # Even a library's function may wrap the user's, as decorators do.
             cells = [cell.cell_contents for cell in value.__closure__ or () if _is_filled(cell)]
-            yield self.of(cells if version is None or "<locals>" in value.__code__.co_qualname else None)
+            yield self.of(
+                cells if version is None or "<locals>" in value.__code__.co_qualname else None
+            )
         if version is not None:
             yield value.__module__, version
         elif isinstance(value, type):
@@ -188,14 +192,18 @@ def _installed_version(module_name: str | None) -> str | None:
     top = (module_name or "__main__").partition(".")[0]
     package = sys.modules.get(top)
     file = getattr(package, "__file__", None)
-    if top in sys.stdlib_module_names and top != "__main__":
-        if file is None or file.startswith(sysconfig.get_path("stdlib")):
-            return sys.version
+    in_stdlib = file is None or file.startswith(sysconfig.get_path("stdlib"))
+    if top in sys.stdlib_module_names and top != "__main__" and in_stdlib:
+        return sys.version
     if top in VERSIONED:
         return str(getattr(package, "__version__", ""))
     if top == "fitdoctor":
         return _digest(path.read_bytes() for path in sorted(Path(str(file)).parent.rglob("*.py")))
-    if file is None or top == "__main__" or not {"site-packages", "dist-packages"} & {*Path(file).parts}:
+    if (
+        file is None
+        or top == "__main__"
+        or not {"site-packages", "dist-packages"} & {*Path(file).parts}
+    ):
         return None
     # Reinstalling rewrites the files, also where the version number stays the same.
     own = getattr(sys.modules.get(module_name or ""), "__file__", None) or file

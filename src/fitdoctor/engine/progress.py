@@ -33,7 +33,9 @@ class Progress:
             from rich.progress import BarColumn, TextColumn
             from rich.progress import Progress as Bar
 
-            texts = [TextColumn(f"{{task.fields[{key}]}}", markup=False) for key in ("stage", "status")]
+            texts = [
+                TextColumn(f"{{task.fields[{key}]}}", markup=False) for key in ("stage", "status")
+            ]
             self._shown = Bar(
                 texts[0], BarColumn(), texts[1],
                 console=Console(stderr=True), transient=True, redirect_stdout=False,

@@ -33,7 +33,9 @@ class Engine:
         raise_errors: bool = False,
     ) -> None:
         if time_budget is not None and not (isinstance(time_budget, Real) and time_budget > 0):
-            raise InputError(f"time_budget must be a number of seconds above 0; got {time_budget!r}.")
+            raise InputError(
+                f"time_budget must be a number of seconds above 0; got {time_budget!r}."
+            )
         if cache is not None and not isinstance(cache, str | os.PathLike):
             raise ArgumentError(f"cache must be the path of a folder; got {cache!r}.")
         self.budget = inf if time_budget is None else float(time_budget)
@@ -50,7 +52,9 @@ class Engine:
     def seconds_left(self) -> float:
         return 0.0 if self.interrupted else self.deadline - time.time()
 
-    def run(self, problem: Problem, *grids: Grid, stage: str = "Fitting", share: float = 1) -> list[Cells]:
+    def run(
+        self, problem: Problem, *grids: Grid, stage: str = "Fitting", share: float = 1
+    ) -> list[Cells]:
         """Compute the grids together, in at most this share of the time that is left."""
         results = [Cells(grid) for grid in grids]
         if self.interrupted:

@@ -162,7 +162,9 @@ class Schedule:
 
     def _latest_start(self, task: Task) -> float:
         cells = self.results[task.grid]
-        if self.deadline == inf or (task.grid.essential and not np.isfinite(cells.validation).any()):
+        if self.deadline == inf or (
+            task.grid.essential and not np.isfinite(cells.validation).any()
+        ):
             return inf
         return self.deadline - (self.engine.costs.predict(task, least_growth=1) or 0.0)
 
@@ -232,7 +234,9 @@ def _has_tiny_steps(task: Task) -> bool:
 def _boosts(model: Any) -> bool:
     parts = vars(model := flat_steps(model)[-1])
     inner = [*parts.get("members", ()), parts.get("estimator"), parts.get("regressor")]
-    return isinstance(model, HISTOGRAM_BOOSTERS) or any(_boosts(m) for m in inner if hasattr(m, "fit"))
+    return isinstance(model, HISTOGRAM_BOOSTERS) or any(
+        _boosts(m) for m in inner if hasattr(m, "fit")
+    )
 
 
 def _cannot_travel(error: Exception) -> bool:

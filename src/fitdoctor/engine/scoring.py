@@ -147,10 +147,13 @@ class _Judge:
         if answers.model is not None and (metric.needs_model or self.problem.task == "other"):
             X = subset.X(side) if subset.prefix is None else subset.raw(side)
             return np.array([_number(metric.scorer(answers.model, cut(X), *y, **params))])
-        models = [
-            Replay(lambda way, at=at: cut(self.raw(way, side)[at]), answers.methods, answers.classes)  # type: ignore[misc]
-            for at in range(len(answers.settings))
-        ]
+
+        def replayed(setting: int) -> Replay:
+            return Replay(
+                lambda way: cut(self.raw(way, side)[setting]), answers.methods, answers.classes
+            )
+
+        models = map(replayed, range(len(answers.settings)))
         return np.array([_number(metric.scorer(model, None, *y, **params)) for model in models])
 
 

@@ -41,7 +41,9 @@ class _Pool:
 class Workers:
     def __init__(self, n_jobs: int | None, pre_dispatch: Any, verbose: int) -> None:
         if n_jobs is not None and (not hasattr(n_jobs, "__index__") or n_jobs == 0):
-            raise ArgumentError(f"n_jobs must be a whole number, or -1 for all cores; got {n_jobs!r}.")
+            raise ArgumentError(
+                f"n_jobs must be a whole number, or -1 for all cores; got {n_jobs!r}."
+            )
         self.n_jobs, self.pre_dispatch, self.verbose = n_jobs, pre_dispatch, verbose
         self.backend = get_active_backend()[0]
         self.is_local = type(self.backend) is BACKENDS["loky"]
@@ -117,7 +119,10 @@ class Workers:
             return nullcontext()
         if self._scattered[0] is not problem.X:
             data = [part for part in (problem.X, problem.y) if part is not None]
-            self._scattered = problem.X, type(self.backend)(client=self.backend.client, scatter=data)
+            self._scattered = (
+                problem.X,
+                type(self.backend)(client=self.backend.client, scatter=data),
+            )
         return parallel_config(backend=self._scattered[1])
 
 
@@ -165,7 +170,9 @@ def _single_threaded(task: Task) -> Task:
     params = sweep.model.get_params() if hasattr(sweep, "model") else {}
     # LightGBM and XGBoost read None as every core.
     greedy = (-1, None) if "importance_type" in "".join(params) else (-1,)
-    jobs = {name: 1 for name, value in params.items() if name.endswith("n_jobs") and value in greedy}
+    jobs = {
+        name: 1 for name, value in params.items() if name.endswith("n_jobs") and value in greedy
+    }
     if not jobs:
         return task
     sweep = copy.copy(sweep)

@@ -47,7 +47,9 @@ def build(name: str, preparation: Preparation, *, classify: bool) -> Any:
     """A family's model with ordinary settings, behind the steps that its input needs."""
     if name in ("polynomial", "boosting"):
         preparation = preparation.dense()
-    scaled = [] if preparation.is_sparse else [StandardScaler() if name == "linear" else SoftScaler()]
+    scaled = (
+        [] if preparation.is_sparse else [StandardScaler() if name == "linear" else SoftScaler()]
+    )
     model = (_classifier if classify else _regressor)(name)
     if name in ("tree", "forest", "boosting"):
         return preparation.before(model)

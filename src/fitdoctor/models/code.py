@@ -81,7 +81,9 @@ class _Writer:
                 return _bracketed("[", items, "]", depth)
             return f"({items[0]},)" if len(items) == 1 else _bracketed("(", items, ")", depth)
         if type(value) is dict:
-            items = [f"{self.write(k, depth)}: {self.write(v, depth + 1)}" for k, v in value.items()]
+            items = [
+                f"{self.write(k, depth)}: {self.write(v, depth + 1)}" for k, v in value.items()
+            ]
             return _bracketed("{", items, "}", depth)
         if hasattr(value, "fit") and not isinstance(value, type):
             return self._estimator(value, depth)
@@ -129,7 +131,9 @@ def _identity(estimator: Any) -> str:
 
 
 def _has_automatic_names(pipeline: Any) -> bool:
-    return all(name.partition("-")[0] == type(step).__name__.lower() for name, step in pipeline.steps)
+    return all(
+        name.partition("-")[0] == type(step).__name__.lower() for name, step in pipeline.steps
+    )
 
 
 def _bracketed(opening: str, items: list[str], closing: str, depth: int) -> str:

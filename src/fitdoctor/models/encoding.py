@@ -37,14 +37,17 @@ def _stored_role(column: "pd.Series[Any]") -> Role:
     return "date" if kind in ("datetime64", "datetime", "date") else "category"
 
 
+def is_free_text(column: "pd.Series[Any]") -> bool:
+    return bool(column.head(1000).astype(str).str.count(r"\S+").mean() >= FREE_TEXT_WORDS)
+
+
 def _role(column: "pd.Series[Any]") -> Role:
     if (role := _stored_role(column)) != "category":
         return role
     levels = pd.Series(column.dropna().astype(str).unique())
     if len(levels) <= MOST_LEVELS:
         return "category"
-    wordy = levels.head(2000).str.split().str.len().mean() >= FREE_TEXT_WORDS
-    return "text" if wordy and column.dtype != "category" else "many-valued"
+    return "text" if is_free_text(levels) and column.dtype != "category" else "many-valued"
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]

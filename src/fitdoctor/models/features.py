@@ -23,7 +23,7 @@ def _matrix(X: Any) -> Floats:
 
 def _is_measured(X: Floats) -> NDArray[np.bool_]:
     """Whether each column has more than two values."""
-    return np.asarray(((X != X.min(axis=0)) & (X != X.max(axis=0))).any(axis=0))
+    return np.asarray(((X.min(axis=0) != X) & (X.max(axis=0) != X)).any(axis=0))
 
 
 def _standardised(X: Floats) -> Floats:
@@ -65,7 +65,7 @@ def _explained(X: Floats, targets: Floats) -> Floats:
     total = (targets**2).sum() or 1.0
     by_line = ((_standardised(X).T @ targets) ** 2).sum(axis=1) / rows / total - 1 / rows
     edges = np.quantile(X, np.linspace(0, 1, BINS + 1)[1:-1], axis=0)
-    bins = sum((X > edge).astype(np.int8) for edge in edges)
+    bins = np.less(edges[:, None], X).sum(axis=0, dtype=np.int8)
     by_steps = np.zeros(X.shape[1])
     for step in range(BINS):
         inside = (bins == step).astype(np.float64)
@@ -83,7 +83,9 @@ class DerivedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     - "splines": bends at the quartiles of each measured column.
     """
 
-    def __init__(self, kinds: Sequence[Derivation] = ("contrasts",), classify: bool = False) -> None:
+    def __init__(
+        self, kinds: Sequence[Derivation] = ("contrasts",), classify: bool = False
+    ) -> None:
         self.kinds = kinds
         self.classify = classify
 
@@ -91,7 +93,10 @@ class DerivedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         X = _matrix(X)
         self.low_, self.high_ = X.min(axis=0), X.max(axis=0)
         self.centre_, self.spread_ = X.mean(axis=0), X.std(axis=0)
-        self.differences_, self.ratios_, self.products_, self.bends_ = [], [], [], []
+        self.differences_: list[tuple[Any, ...]] = []
+        self.ratios_: list[tuple[Any, ...]] = []
+        self.products_: list[tuple[Any, ...]] = []
+        self.bends_: list[tuple[Any, ...]] = []
         measured = np.flatnonzero(_is_measured(X))
         if "contrasts" in self.kinds:
             self._choose_contrasts(X, measured)

@@ -23,5 +23,5 @@ def column_names(X: Any) -> list[str]:
     """What to call each column of X when talking to people."""
     if nw.dependencies.is_into_dataframe(X):
         return [str(name) for name in getattr(X, "column_names", X.columns)]
-    shape = getattr(X, "shape", (0,))
+    shape: tuple[int, ...] = getattr(X, "shape", (0,))
     return [f"x{place}" for place in range(shape[1])] if len(shape) > 1 else ["text"]

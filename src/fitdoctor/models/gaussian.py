@@ -77,7 +77,9 @@ class _GaussianProcess(BaseEstimator):  # type: ignore[misc]
             kernel = _matern(_distances(scaled, scaled))
             kernel[np.diag_indices(len(part))] += noise / weights[part]
             factor = lapack.dpotrf(kernel.T, lower=True, overwrite_a=True)[0]
-            self.parts_.append((scaled, cho_solve((factor, True), targets[part], check_finite=False)))
+            self.parts_.append(
+                (scaled, cho_solve((factor, True), targets[part], check_finite=False))
+            )
         if not isinstance(self, ClassifierMixin):
             return targets[:0], part, weights[part]
         precision = (lapack.dtrtri(factor, lower=True, overwrite_c=True)[0] ** 2).sum(axis=0)
@@ -119,8 +121,12 @@ class GaussianClassifier(ClassifierMixin, _GaussianProcess):  # type: ignore[mis
         def loss(calibration: Floats) -> tuple[float, Floats]:
             logs = special.log_softmax(self._inputs(left_out) @ calibration, axis=1)
             misses = (np.exp(logs) - indicators[rows]) * weights[:, None]
-            value = -(logs * indicators[rows]).sum(axis=1) @ weights + 0.02 * calibration @ calibration
-            return value, np.einsum("rc,rci->i", misses, self._inputs(left_out)) + 0.04 * calibration
+            value = (
+                -(logs * indicators[rows]).sum(axis=1) @ weights + 0.02 * calibration @ calibration
+            )
+            return value, np.einsum(
+                "rc,rci->i", misses, self._inputs(left_out)
+            ) + 0.04 * calibration
 
         self.calibration_ = optimize.minimize(
             loss, [0.0, 1.0], jac=True, method="L-BFGS-B", bounds=[(0, None)] * 2

@@ -85,7 +85,10 @@ FAMILIES: list[tuple[tuple[type, ...], tuple[Knob, ...]]] = [
     ((PolynomialRegressor,), (DEGREE, _regularization("alpha", *_powers(4, -4), 0.0))),
     ((preprocessing.PolynomialFeatures,), (_complexity("degree", *range(1, 16)),)),
     ((preprocessing.SplineTransformer,), (_complexity("n_knots", 2, 3, 4, 5, 7, 10, 15, 25, 40),)),
-    ((decomposition.PCA,), (_complexity("n_components", 1, 2, 3, 5, 8, 12, 20, 30, 50, 100, None),)),
+    (
+        (decomposition.PCA,),
+        (_complexity("n_components", 1, 2, 3, 5, 8, 12, 20, 30, 50, 100, None),),
+    ),
     (
         (
             linear_model.Ridge,
@@ -101,7 +104,10 @@ FAMILIES: list[tuple[tuple[type, ...], tuple[Knob, ...]]] = [
         (ALPHA,),
     ),
     ((linear_model.LogisticRegression, svm.LinearSVC, svm.LinearSVR), (C,)),
-    ((svm.SVC, svm.SVR), (replace(C, values=_powers(-3, 3)), _complexity("gamma", *_powers(-6, 3)))),
+    (
+        (svm.SVC, svm.SVR),
+        (replace(C, values=_powers(-3, 3)), _complexity("gamma", *_powers(-6, 3))),
+    ),
     ((kernel_ridge.KernelRidge,), (ALPHA, _complexity("gamma", *_powers(-6, 3)))),
     (
         (neighbors.KNeighborsRegressor, neighbors.KNeighborsClassifier),
@@ -225,7 +231,7 @@ def _for_data(knob: Knob, rows: int, width: int) -> Knob:
         "n_components": lambda value: value is None or value < min(width, rows),
         "degree": lambda value: value <= 1 or comb(width + value, value) <= min(MOST_TERMS, rows),
     }.get(knob.name, lambda value: True)
-    # Where the current value is a rule, such as "sqrt", the number that it stands for takes its place.
+    # A rule, such as "sqrt", is replaced by the number that it stands for.
     if knob.name == "gamma" and not isinstance(current, Real):
         current = float(f"{1 / width:.2g}")
     if knob.name == "max_features" and not isinstance(current, float):

@@ -60,7 +60,9 @@ class Preparation:
             with warnings.catch_warnings(action="ignore"):
                 X = step.fit_transform(X, y)
             try:
-                names = step.get_feature_names_out(None if hasattr(step, "feature_names_in_") else names)
+                names = step.get_feature_names_out(
+                    None if hasattr(step, "feature_names_in_") else names
+                )
             except (AttributeError, ValueError):  # a step that does not name its output
                 names = column_names(X)
         return X, [str(name).rpartition("__")[2] for name in names]
@@ -72,7 +74,9 @@ class Preparation:
         return Preparation((*self.steps, Densify(reduce=wide)), 100 if wide else self.width)
 
 
-def prepare(X: Any, *, classify: bool, drop: Collection[Hashable] = (), gaps: bool = False) -> Preparation:
+def prepare(
+    X: Any, *, classify: bool, drop: Collection[Hashable] = (), gaps: bool = False
+) -> Preparation:
     """What X needs before any model can take it."""
     if sparse.issparse(X):
         return Preparation((), X.shape[1], is_sparse=True)
@@ -100,7 +104,9 @@ def has_gaps(X: Any) -> bool:
 def _is_clean(frame: pd.DataFrame) -> bool:
     numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes)
     starts = range(0, len(frame), 10_000)
-    return numeric and all(np.isfinite(frame.iloc[at : at + 10_000].to_numpy(float)).all() for at in starts)
+    return numeric and all(
+        np.isfinite(frame.iloc[at : at + 10_000].to_numpy(float)).all() for at in starts
+    )
 
 
 def flat_steps(estimator: Any) -> list[Any]:
@@ -125,7 +131,9 @@ def cut_preparation(estimator: Any) -> tuple[list[Any], list[Any]]:
 
 def input_width(estimator: Any, X: Any) -> int:
     """Roughly how many columns reach the estimator's model."""
-    selectors = [step for step in flat_steps(estimator) if isinstance(step, feature_selection.SelectKBest)]
-    shape = getattr(X, "shape", ())
+    selectors = [
+        step for step in flat_steps(estimator) if isinstance(step, feature_selection.SelectKBest)
+    ]
+    shape: tuple[int, ...] = getattr(X, "shape", ())
     width = shape[1] if len(shape) > 1 else MOST_DENSE_COLUMNS
     return int(min([width, *(step.k for step in selectors if step.k != "all")]))

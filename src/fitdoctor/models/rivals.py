@@ -33,7 +33,9 @@ def rivals(preparation: Preparation, classes: int, rows: int) -> list[Rival]:
     found = [_linear(preparation, classify)]
     if classes <= MOST_BOOSTED_CLASSES or rows > MOST_ROWS_FOR_GAUSSIAN:
         rounds = (15, 30, 60, 120) if rows < 600 or classes > 2 else (30, 60, 120, 240)
-        found.append(_rival("gradient boosting", _boosting(dense, classify, rows), "max_iter", rounds))
+        found.append(
+            _rival("gradient boosting", _boosting(dense, classify, rows), "max_iter", rounds)
+        )
     if rows <= MOST_ROWS_FOR_GAUSSIAN:
         found.append(Rival("a Gaussian process", _gaussian(dense, classify)))
     if rows <= MOST_ROWS_FOR_FOREST:
@@ -62,11 +64,17 @@ def _linear(preparation: Preparation, classify: bool) -> Rival:
     if not classify:
         return _rival(words, preparation.before(*steps, linear_model.Ridge()), "alpha", alphas)
     model = preparation.before(*steps, linear_model.LogisticRegression(max_iter=200))
-    return _rival(words, model, "C", (1.0, 10.0, 100.0) if preparation.is_sparse else (0.03, 0.3, 3.0))
+    return _rival(
+        words, model, "C", (1.0, 10.0, 100.0) if preparation.is_sparse else (0.03, 0.3, 3.0)
+    )
 
 
 def _boosting(dense: Preparation, classify: bool, rows: int) -> Any:
-    kind = ensemble.HistGradientBoostingClassifier if classify else ensemble.HistGradientBoostingRegressor
+    kind = (
+        ensemble.HistGradientBoostingClassifier
+        if classify
+        else ensemble.HistGradientBoostingRegressor
+    )
     leaves, leaf_rows = (10, 6) if rows < 3000 else (24, 10) if rows < 50_000 else (63, 20)
     return dense.before(
         kind(

@@ -18,12 +18,11 @@ def find_copies(problem: Problem) -> Index | None:
     """A code per row, shared by exact copies of features and target; None if there are none."""
     if problem.task == "other" or _plainly_distinct(problem):
         return None
-    columns = [np.asarray(problem.y), *_columns(problem.X)]
-    if problem.groups is not None:
-        columns.append(problem.groups)
+    groups = [] if problem.groups is None else [problem.groups]
+    columns = [*_columns(problem.X), *groups, np.asarray(problem.y)]
     kind, log_chance = np.zeros(len(problem.truth), dtype=np.intp), np.zeros(len(problem.truth))
     for column in columns:
-        codes = _factorize(column)
+        codes, without_target = _factorize(column), kind.max() + 1
         kind = pd.factorize(kind * (codes.max() + 1) + codes)[0]
         if kind.max() + 1 == len(kind):
             return None
@@ -31,7 +30,10 @@ def find_copies(problem: Problem) -> Index | None:
     counts = np.bincount(kind)
     # A typical row, such as "nothing measured", is far more frequent than the rest.
     typical = counts[kind] > max(10 * np.median(counts), 0.02 * len(kind))
-    natural = typical | (log_chance + np.log(len(kind)) > np.log(BY_CHANCE))
+    # Related columns repeat more than their values' shares say. It shows in rows that have the
+    # same features and another target, which copying does not produce.
+    often = len(counts) - without_target >= len(kind) - len(counts)
+    natural = typical | (log_chance + np.log(len(kind)) > np.log(BY_CHANCE ** (3 if often else 1)))
     if problem.time is not None:
         kind = np.where(natural, pd.factorize(kind * len(kind) + problem.time)[0] + len(kind), kind)
     # If every row repeats a multiple of k times, the whole table was copied k times.
@@ -68,6 +70,6 @@ def _columns(X: Any) -> list[Any]:
 
 def _factorize(column: Any) -> Index:
     try:
-        return pd.factorize(column, use_na_sentinel=False)[0]
+        return np.asarray(pd.factorize(column, use_na_sentinel=False)[0])
     except TypeError:  # lists or dicts in the cells
         return pd.factorize(np.array([repr(value) for value in column]))[0]

@@ -135,7 +135,7 @@ def check_features(X: Any) -> Any:
         first = X[0]
         if isinstance(first, Number):
             X = np.asarray(X)
-        elif isinstance(first, list | tuple | np.ndarray) and len(set(map(len, X))) == 1:
+        elif isinstance(first, list | tuple | np.ndarray) and len({np.size(row) for row in X}) == 1:
             numeric = np.asarray(X)
             X = numeric if numeric.dtype.kind in "biuf" else X
     if isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype.kind in "biuf":
@@ -206,7 +206,7 @@ def group_codes(groups: Any) -> Index:
 
 
 def time_ranks(time: Any) -> Index:
-    column = time if isinstance(time, pd.Series) else np.asarray(time)
+    column: Any = time if isinstance(time, pd.Series) else np.asarray(time)
     if column.ndim == 1 and pd.api.types.infer_dtype(np.asarray(column)) == "string":
         # As text, "10/1/2020" would sort before "9/1/2020".
         try:

@@ -31,7 +31,9 @@ def neg_mae(truth: Array, predicted: Array, weights: Array | None) -> Array:
 
 
 def neg_mape(truth: Array, predicted: Array, weights: Array | None) -> Array:
-    return -mean(np.abs(predicted - truth) / np.maximum(np.abs(truth), np.finfo(float).eps), weights)
+    return -mean(
+        np.abs(predicted - truth) / np.maximum(np.abs(truth), np.finfo(float).eps), weights
+    )
 
 
 def r2(truth: Array, predicted: Array, weights: Array | None) -> Array:

@@ -74,7 +74,9 @@ class Metric:
     @property
     def needs_model(self) -> bool:
         """Scorers from `make_scorer` read only predictions; others may read anything."""
-        return self.formula is None and type(self.scorer) is not MADE_SCORER
+        if self.formula is not None:
+            return False
+        return type(self.scorer) is not MADE_SCORER or "predict_log_proba" in repr(self.scorer)
 
     @property
     def takes_weights(self) -> bool:
@@ -132,7 +134,9 @@ def resolve_metrics(scoring: Any, estimator: Any, problem: Problem) -> tuple[Met
     return tuple(_resolve(one, estimator, problem) for one in (scoring if several else [scoring]))
 
 
-def with_familiar(metrics: tuple[Metric, ...], estimator: Any, problem: Problem) -> tuple[Metric, ...]:
+def with_familiar(
+    metrics: tuple[Metric, ...], estimator: Any, problem: Problem
+) -> tuple[Metric, ...]:
     """Add the metrics that people know best, which the same predictions give for free."""
     names = ["r2", MAE] if problem.task == "regression" else ["accuracy"]
     if len(problem.classes) == 2 and (hasattr(estimator, PROBA) or hasattr(estimator, DECISION)):

@@ -1,7 +1,7 @@
 """The one way to split rows: test rows, folds and nested training subsets."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.model_selection import check_cv
 
 from fitdoctor.errors import ArgumentError, InputError
-from fitdoctor.problem.arrays import Index, take
+from fitdoctor.problem.arrays import Index, count_rows, take
 from fitdoctor.problem.data import Problem
 
 LATE_SHARE = 0.3  # of a time series, covered by its validation windows
@@ -24,7 +24,7 @@ class Split:
 
     @cached_property
     def digest(self) -> str:
-        digest = hashlib.sha256(np.ascontiguousarray(self.train))
+        digest = hashlib.sha256(self.train.tobytes())
         digest.update(b"|" + self.validation.tobytes())
         return digest.hexdigest()
 
@@ -111,6 +111,20 @@ def make_folds(
     return Folds(splits, problem.units)
 
 
+def in_unrelated_orders(problem: Problem, folds: Folds, seed: int) -> Folds:
+    """Each fold with an order of its own, so that the small subsets are different draws.
+
+    One order for all lets least squares share more work, but its small subsets nearly coincide.
+    """
+    if folds.latest_last:
+        return folds
+    rng = np.random.default_rng([seed, len(folds), 1])
+    splits = [
+        Split(shuffled(problem.only(s.train), rng), s.validation, s.fold) for s in folds.splits
+    ]
+    return Folds(splits, folds.units)
+
+
 def is_count(cv: Any) -> bool:
     if isinstance(cv, Integral) and int(cv) < 2:
         raise ArgumentError(f"cv must be at least 2 folds; got {cv}.")
@@ -125,7 +139,9 @@ def splitter_splits(problem: Problem, cv: Any, params: dict[str, Any] | None) ->
     if not hasattr(cv, "split") and not is_count(cv):
         return _listed_splits(problem, cv)
     params = {"groups": problem.groups} if params is None else params
-    if len(rows) < len(np.asarray(y) if y is not None else rows):
+    if problem.time is not None:
+        rows = rows[problem.time[rows].argsort(kind="stable")]
+    if problem.time is not None or len(rows) < count_rows(X):
         X, y, params = take(X, rows), take(y, rows), {"groups": take(problem.groups, rows)}
     splitter = check_cv(cv, y, classifier=problem.task == "classification")
     pairs = splitter.split(X, y, **params)
@@ -134,7 +150,7 @@ def splitter_splits(problem: Problem, cv: Any, params: dict[str, Any] | None) ->
 
 def _listed_splits(problem: Problem, pairs: Any) -> list[Split]:
     """Listed splits count rows of the whole of X, so rows set aside are taken out of them."""
-    everything = np.arange(np.shape(problem.X)[0] if problem.y is None else problem.y.shape[0])
+    everything = np.arange(count_rows(problem.X))
     usable = np.isin(everything, problem.rows)
     splits = []
     for fold, pair in enumerate(pairs):
@@ -205,7 +221,9 @@ def _stratify(
 
 def _require(found: int, count: int, what: str) -> None:
     if found < count:
-        raise InputError(f"Too few {what}: {found} cannot fill {count} folds. Lower cv, or add more.")
+        raise InputError(
+            f"Too few {what}: {found} cannot fill {count} folds. Lower cv, or add more."
+        )
 
 
 def _in_growing_order(problem: Problem, splits: list[Split], seed: int) -> Folds:
@@ -215,8 +233,14 @@ def _in_growing_order(problem: Problem, splits: list[Split], seed: int) -> Folds
         order = shuffled(problem, np.random.default_rng([seed, 0]))
         place = np.empty(problem.rows.max() + 1, dtype=np.intp)
         place[order] = np.arange(len(order))
+    else:  # an early window's short history would end the whole curve
+        longest = max(len(split.train) for split in splits)
+        late = [split for split in splits if 2 * len(split.train) >= longest]
+        splits = [replace(split, fold=fold) for fold, split in enumerate(late)]
     kind: Any = None if problem.time is None else "stable"
-    ordered = [Split(s.train[place[s.train].argsort(kind=kind)], s.validation, s.fold) for s in splits]
+    ordered = [
+        Split(s.train[place[s.train].argsort(kind=kind)], s.validation, s.fold) for s in splits
+    ]
     return Folds(ordered, problem.units, latest_last=problem.time is not None)
 
 
@@ -227,7 +251,9 @@ def _forward_splits(problem: Problem, count: int, seed: int) -> list[Split]:
     cuts = [*np.unique(_time_cuts(problem.time[rows], starts)), len(rows)]
     rng = np.random.default_rng(seed)
     return [
-        Split(*_without_shared_groups(problem, rows[:start], rows[start : cuts[fold + 1]], rng), fold)
+        Split(
+            *_without_shared_groups(problem, rows[:start], rows[start : cuts[fold + 1]], rng), fold
+        )
         for fold, start in enumerate(cuts[:-1])
     ]
 

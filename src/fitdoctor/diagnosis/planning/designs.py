@@ -44,7 +44,9 @@ class Market:
     def affordable(self, budget: float) -> dict[Choice, Design]:
         """Each set with all the rows that the budget buys, the least error first."""
         rows = {choice: self.prices.rows_for(choice, budget) for choice in self.growths}
-        designs = {c: self.design(c, count) for c, count in rows.items() if count >= self.least_rows(c)}
+        designs = {
+            c: self.design(c, count) for c, count in rows.items() if count >= self.least_rows(c)
+        }
         return dict(sorted(designs.items(), key=lambda pair: pair[1].error.value))
 
     def reaching(self, error: float) -> dict[Choice, Design]:
@@ -52,7 +54,9 @@ class Market:
         designs = {}
         for choice in self.growths:
             if (rows := self.forecast(choice).rows_for(error)) is not None:
-                designs[choice] = self.design(choice, max(ceil(rows.value), self.least_rows(choice)))
+                designs[choice] = self.design(
+                    choice, max(ceil(rows.value), self.least_rows(choice))
+                )
         return dict(sorted(designs.items(), key=lambda pair: pair[1].cost))
 
     def with_ties(self, designs: dict[Choice, Design]) -> dict[Choice, Design]:
@@ -62,21 +66,27 @@ class Market:
         (leader, best), *others = designs.items()
         marked = {leader: best}
         for choice, design in others:
-            rows = max(min(design.rows, self.prices.rows_for(choice, max(best.cost, 1e-9) * 1.001)), 1)
+            rows = max(
+                min(design.rows, self.prices.rows_for(choice, max(best.cost, 1e-9) * 1.001)), 1
+            )
             behind = self.design(choice, rows).error.value - best.error.value
             first, second = self.growths[leader], self.growths[choice]
             paired = first.bench.error(second.top) - first.bench.error(first.top)
             gains = [g.gain(count, g.top.size) for g, count in ((first, best.rows), (second, rows))]
             # Two forecasts from one pilot err alike, so only half their doubt separates them.
             doubts = [(gain.high - gain.low) / 4 for gain in gains if gain is not None]
-            marked[choice] = replace(design, tied=bool(behind <= np.linalg.norm([paired.margins[0], *doubts])))
+            marked[choice] = replace(
+                design, tied=bool(behind <= np.linalg.norm([paired.margins[0], *doubts]))
+            )
         return marked
 
     def frontier(self, budget: float) -> tuple[Step, ...]:
         steps = []
         for spent in np.geomspace(budget / REACH, budget * REACH, STEPS).tolist():
             if designs := self.affordable(spent):
-                naive = [designs.get(choice) for choice in (self.prices.everything, self.prices.cheapest)]
-                errors = [design and design.error.value for design in naive]
+                naive = [
+                    designs.get(choice) for choice in (self.prices.everything, self.prices.cheapest)
+                ]
+                errors = [None if design is None else design.error.value for design in naive]
                 steps.append(Step(spent, next(iter(designs.values())), *errors))
         return tuple(steps)

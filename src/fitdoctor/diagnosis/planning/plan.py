@@ -33,7 +33,7 @@ from fitdoctor.models.settings import is_slow, least_rows
 from fitdoctor.problem.data import require_target
 from fitdoctor.problem.metrics import resolve_metrics
 from fitdoctor.problem.sizes import geometric_sizes
-from fitdoctor.problem.splits import is_count, make_folds
+from fitdoctor.problem.splits import in_unrelated_orders, is_count, make_folds
 
 FOLDS = 5
 LEAST_PILOT_ROWS = 50
@@ -79,7 +79,10 @@ def plan(
     if budget is None and target_error is None:
         raise InputError("Give a budget, a target_error, or both.")
     budget = None if budget is None else amount("budget", budget)
-    checkup, seed = Checkup.start(estimator, X, y, groups, time, sample_weight), as_seed(random_state)
+    checkup, seed = (
+        Checkup.start(estimator, X, y, groups, time, sample_weight, cv),
+        as_seed(random_state),
+    )
     require_target(checkup.problem, LEAST_PILOT_ROWS)
     if sparse.issparse(checkup.problem.X) or len(getattr(checkup.problem.X, "shape", ())) != 2:
         raise InputError("A plan chooses among columns, so X must be a frame or a dense array.")
@@ -96,23 +99,37 @@ def plan(
             priced = [checkup.frame.columns[at] for item in prices.items for at in item.places]
             checkup.request = replace(checkup.request, keep=[*checkup.request.keep, *priced])
         unused = [checkup.name(column) for column in checkup.left_out]
-        prices = Prices.check(names, unused, row_cost, feature_costs, rows_in_hand, features_in_hand)
+        prices = Prices.check(
+            names, unused, row_cost, feature_costs, rows_in_hand, features_in_hand
+        )
         model = resolve_model(engine, estimator, checkup, problem, scoring, seed)
         metrics, cv = resolve_metrics(scoring, model, problem)[:1], FOLDS if cv is None else cv
         repeatable = is_count(cv) and problem.time is None and len(problem.rows) < 2000
         repeats = 1 if not repeatable or is_slow(model) else 3
-        folds = make_folds(problem, cv, seed, repeats=repeats).thinned(MOST_PILOT_ROWS, MOST_PILOT_ROWS)
-        bench = Bench(engine, problem, folds, metrics, len(folds) // repeats)
+        folds = make_folds(problem, cv, seed, repeats=repeats).thinned(
+            MOST_PILOT_ROWS, MOST_PILOT_ROWS
+        )
+        folds = in_unrelated_orders(problem, folds, seed)
+        bench = Bench(engine, problem, folds, metrics, len(folds) // repeats, repeats)
         screen = Screen(bench, prices, _models(model, prices))
         market = Market(prices, names, _curves(screen, budget, target_error))
         findings = Audit(checkup, problem, model, metrics[0], engine).findings()
 
-        designs = market.affordable(budget or 0) if target_error is None else market.reaching(target_error)
-        designs = market.with_ties({c: d for c, d in designs.items() if budget is None or d.cost <= budget + 1e-6})
+        designs = (
+            market.affordable(budget or 0)
+            if target_error is None
+            else market.reaching(target_error)
+        )
+        designs = market.with_ties(
+            {c: d for c, d in designs.items() if budget is None or d.cost <= budget + 1e-6}
+        )
         best = next(iter(designs.values()), None)
         if best is None and target_error is None:
             least = prices.cost(prices.cheapest, min(map(market.least_rows, market.growths)))
-            raise InputError(f"A budget of {budget:,.10g} buys too few rows for this model. It takes {least:,.10g}.")
+            raise InputError(
+                f"A budget of {budget:,.10g} buys too few rows for this model. "
+                f"It takes {least:,.10g}."
+            )
         how = describe_folds(problem, len(bench.first_repeat), repeats, own=is_count(cv))
         scale = next(iter(market.growths.values())).curve.scale
         result = Plan(
@@ -127,7 +144,11 @@ def plan(
             metric=scale.name,
             scale=scale,
             model=describe_model(model),
-            frontier=market.frontier(budget or (best and best.cost) or prices.per_row(prices.everything) * len(problem.rows)),
+            frontier=market.frontier(
+                budget
+                or (best and best.cost)
+                or prices.per_row(prices.everything) * len(problem.rows)
+            ),
             findings=tuple(findings),
             data=describe_data(checkup, problem, model, 0, how),
             run=record.record(bench.results),
@@ -148,7 +169,9 @@ def _models(model: Any, prices: Prices) -> Callable[[Choice], Any]:
     return model_for
 
 
-def _curves(screen: Screen, budget: float | None, target_error: float | None) -> dict[Choice, Growth]:
+def _curves(
+    screen: Screen, budget: float | None, target_error: float | None
+) -> dict[Choice, Growth]:
     """Learning curves of the naive designs, and of the sets that their shapes make promising."""
     bench, prices = screen.bench, screen.prices
     model = screen.trial(prices.everything).base
@@ -156,17 +179,27 @@ def _curves(screen: Screen, budget: float | None, target_error: float | None) ->
 
     def grow(choices: list[Choice], share: float) -> dict[Choice, Growth]:
         tops = {choice: screen.trial(choice) for choice in choices}
-        trials = {c: [*(top.again(size=int(size)) for size in sizes[:-1]), top] for c, top in tops.items()}
-        bench.run("Learning curves", *((each, bench.every_fold) for each in trials.values()), share=share)
-        growths = {c: Growth(bench, [t for t in each if t.cells]) for c, each in trials.items() if tops[c].cells}
+        trials = {
+            c: [*(top.again(size=int(size)) for size in sizes[:-1]), top] for c, top in tops.items()
+        }
+        bench.run(
+            "Learning curves", *((each, bench.every_fold) for each in trials.values()), share=share
+        )
+        growths = {
+            c: Growth(bench, [t for t in each if t.cells])
+            for c, each in trials.items()
+            if tops[c].cells
+        }
         return {choice: growth for choice, growth in growths.items() if growth.curve.forecast}
 
     naive = grow([prices.everything, prices.cheapest], 0.4)
     if not naive:
         record.require_some(bench.results[-1])
-        raise InputError("Too few fits finished to forecast anything. Allow more time, or add pilot rows.")
+        raise InputError(
+            "Too few fits finished to forecast anything. Allow more time, or add pilot rows."
+        )
     screen.explore()
-    shapes = [growth.curve.forecast for growth in naive.values()]
+    shapes = [shape for growth in naive.values() if (shape := growth.curve.forecast)]
 
     def outlook(choice: Choice, error: float) -> float:
         """Lower is better. A set's curve is taken to be a blend of the naive designs' shapes."""
@@ -174,17 +207,23 @@ def _curves(screen: Screen, budget: float | None, target_error: float | None) ->
         rows = np.geomspace(LEAST_ROWS, 1000 * sizes[-1], 60)
         if target_error is None:
             rows = np.array([max(prices.rows_for(choice, budget or 0), 1)])
-        first, last = (shape.band(rows)[0] - shape.band(sizes[-1])[0] for shape in (shapes[0], shapes[-1]))  # type: ignore[union-attr]
+        first, last = (
+            shape.band(rows)[0] - shape.band(sizes[-1])[0] for shape in (shapes[0], shapes[-1])
+        )
         errors = error + share * first + (1 - share) * last
         if target_error is None:
             return float(errors[0]) if rows[0] >= LEAST_ROWS else np.inf
         reached = rows[errors <= target_error]
         return prices.cost(choice, int(reached[0])) if len(reached) else 1e18 * (1 + abs(error))
 
-    return naive | grow([choice for choice in screen.shortlist(outlook) if choice not in naive], 0.9)
+    return naive | grow(
+        [choice for choice in screen.shortlist(outlook) if choice not in naive], 0.9
+    )
 
 
-def _headline(best: Design | None, label: str, target_error: float | None, budget: float | None) -> str:
+def _headline(
+    best: Design | None, label: str, target_error: float | None, budget: float | None
+) -> str:
     if best is None:
         within = "" if budget is None else f" within a budget of {budget:,.10g}"
         return f"No design reaches {label} {target_error:g} with this model{within}."

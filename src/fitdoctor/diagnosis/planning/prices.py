@@ -39,21 +39,32 @@ class Prices:
         features_in_hand: Collection[Any],
     ) -> "Prices":
         if not isinstance(feature_costs, Mapping):
-            raise InputError("feature_costs must map columns, or tuples of columns, to their costs.")
+            raise InputError(
+                "feature_costs must map columns, or tuples of columns, to their costs."
+            )
         if isinstance(features_in_hand, str):
             features_in_hand = [features_in_hand]
         if features_in_hand and not rows_in_hand:
             raise InputError("features_in_hand needs rows_in_hand (--rows-in-hand).")
         owned, priced, items = {_place(name, names) for name in features_in_hand}, set[int](), []
         for key, cost in feature_costs.items():
-            places = tuple(_place(one, names) for one in (key if isinstance(key, tuple | frozenset) else [key]))
+            places = tuple(
+                _place(one, names) for one in (key if isinstance(key, tuple | frozenset) else [key])
+            )
             name = "+".join(names[place] for place in places)
             if twice := priced.intersection(places):
                 raise InputError(f"The column {names[min(twice)]!r} is priced twice.")
             priced.update(places)
-            items.append(Item(name, places, amount(f"The cost of {name!r}", cost), owned.issuperset(places)))
+            items.append(
+                Item(name, places, amount(f"The cost of {name!r}", cost), owned.issuperset(places))
+            )
         free = tuple(at for at, name in enumerate(names) if at not in priced and name not in unused)
-        prices = cls(tuple(items), free, amount("row_cost", row_cost), int(amount("rows_in_hand", rows_in_hand)))
+        prices = cls(
+            tuple(items),
+            free,
+            amount("row_cost", row_cost),
+            int(amount("rows_in_hand", rows_in_hand)),
+        )
         if not prices.per_row(prices.cheapest):
             raise InputError("The cheapest design costs nothing per row. Give a row_cost above 0.")
         return prices

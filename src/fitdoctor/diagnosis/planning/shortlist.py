@@ -37,9 +37,15 @@ class Screen:
     def error(self, choice: Choice) -> float:
         """Infinite for a set without columns, or one that failed or was not finished."""
         trial = self.trials.get(choice)
-        if trial is None or len(trial.cells) < len(self.bench.first_repeat) or not self.bench.is_sound(trial):
+        if (
+            trial is None
+            or len(trial.cells) < len(self.bench.first_repeat)
+            or not self.bench.is_sound(trial)
+        ):
             return inf
-        return float(np.nanmean(self.bench.scale.error(self.bench.scores(trial)[self.bench.first_repeat])))
+        return float(
+            np.nanmean(self.bench.scale.error(self.bench.scores(trial)[self.bench.first_repeat]))
+        )
 
     def explore(self) -> None:
         prices = self.prices
@@ -61,13 +67,18 @@ class Screen:
         promise = {at: max(_gain(start, alone[at]), needed[at]) for at in left}
 
         def worth(gain: float, at: int) -> float:
-            dearer = np.log1p(prices.items[at].cost / (prices.per_row(chosen) or prices.items[at].cost))
+            dearer = np.log1p(
+                prices.items[at].cost / (prices.per_row(chosen) or prices.items[at].cost)
+            )
             return float(gain / dearer if gain > 0 else gain * dearer)
 
         for _ in range(min(GREEDY_STEPS, len(left))):
             hopeful = sorted(left, key=lambda at: -worth(promise[at], at))[:RECHECKED]
             self.measure(chosen | {at} for at in hopeful)
-            gains = {at: _gain(min(self.error(chosen), start), self.error(chosen | {at})) for at in hopeful}
+            gains = {
+                at: _gain(min(self.error(chosen), start), self.error(chosen | {at}))
+                for at in hopeful
+            }
             best = max(hopeful, key=lambda at: worth(gains[at], at))
             promise |= {at: (gain + max(gain, needed[at])) / 2 for at, gain in gains.items()}
             chosen, left = chosen | {best}, [at for at in left if at != best]
@@ -75,11 +86,13 @@ class Screen:
         self.measure(chosen.union(left[: round(share * len(left))]) for share in (0.2, 0.5))
 
     def shortlist(self, outlook: Callable[[Choice, float], float]) -> list[Choice]:
-        """The sets with the best rough `outlook` (from a set and its error), then some for other budgets."""
+        """The sets with the best rough `outlook(set, error)`, then some for other budgets."""
         errors = {choice: error for choice in self.trials if (error := self.error(choice)) < inf}
         best = sorted(errors, key=lambda choice: outlook(choice, errors[choice]))[:MOST_CURVES]
         frontier, least = [], inf
-        for choice in sorted(errors, key=lambda choice: (self.prices.per_row(choice), errors[choice])):
+        for choice in sorted(
+            errors, key=lambda choice: (self.prices.per_row(choice), errors[choice])
+        ):
             if errors[choice] < least - 0.01 * abs(errors[choice]):
                 frontier.append(choice)
                 least = errors[choice]

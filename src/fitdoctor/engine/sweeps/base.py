@@ -12,6 +12,7 @@ from fitdoctor.models.settings import Setting, default_parameters
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.metrics import DECISION, PREDICT, PROBA
 
+Scope = Literal["cell", "subset", "fold", "grid"]
 Steps = list[tuple[str, Any]]
 
 
@@ -23,7 +24,7 @@ class Sweep(ABC):
 
     name: ClassVar[str]
     # The most that one task holds: a cell, a subset, a fold's subsets, or the whole grid.
-    scope: ClassVar[Literal["cell", "subset", "fold", "grid"]] = "subset"
+    scope: ClassVar[Scope] = "subset"
 
     @classmethod
     @abstractmethod
@@ -57,7 +58,8 @@ def values_of(settings: Sequence[Setting], step: tuple[str, Any], name: str) -> 
 def is_ordinary(model: Any, apart_from: Collection[str] = ()) -> bool:
     """Whether every other parameter has its default."""
     return all(
-        name in apart_from or (type(value := getattr(model, name)) is type(default) and value == default)
+        name in apart_from
+        or (type(value := getattr(model, name)) is type(default) and value == default)
         for name, default in default_parameters(type(model))
     )
 

@@ -49,10 +49,14 @@ class BatchedLeastSquares:
         parts = [self.rows[block] for block in blocks]
         weighted = parts
         if self.weights is not None:
-            weighted = [part * self.weights[block, None] for part, block in zip(parts, blocks, strict=True)]
+            weighted = [
+                part * self.weights[block, None] for part, block in zip(parts, blocks, strict=True)
+            ]
         sums = np.array([left.T @ right for left, right in zip(weighted, parts, strict=True)])
         width = sums.shape[1]
-        sums = (trains.reshape(-1, len(blocks)) @ sums.reshape(len(blocks), -1)).reshape(-1, width, width)
+        sums = (trains.reshape(-1, len(blocks)) @ sums.reshape(len(blocks), -1)).reshape(
+            -1, width, width
+        )
         counts = sums[:, -1, -1:]
         if not (counts > 0).all():
             return None
@@ -68,7 +72,9 @@ class BatchedLeastSquares:
         except np.linalg.LinAlgError:
             return None
         # LinearRegression would drop a direction that is tiny beside the largest column.
-        against = squares if self.alpha or self.scaled else np.maximum(squares, 1e-2 * squares.max())
+        against = (
+            squares if self.alpha or self.scaled else np.maximum(squares, 1e-2 * squares.max())
+        )
         if (pivots * WORST_CONDITION < width * against).any():
             return None
         slopes = np.linalg.solve(gram, scatter[:, :-1, -1:])[..., 0]

@@ -28,7 +28,10 @@ FORESTS = (
     ensemble.ExtraTreesClassifier,
 )
 BOOSTERS = (ensemble.GradientBoostingRegressor, ensemble.GradientBoostingClassifier)
-HISTOGRAM_BOOSTERS = (ensemble.HistGradientBoostingRegressor, ensemble.HistGradientBoostingClassifier)
+HISTOGRAM_BOOSTERS = (
+    ensemble.HistGradientBoostingRegressor,
+    ensemble.HistGradientBoostingClassifier,
+)
 
 
 class Ensembles(Sweep):
@@ -38,7 +41,9 @@ class Ensembles(Sweep):
         self.model, self.parameter, self.sizes, self.prefixes = model, parameter, sizes, prefixes
 
     @classmethod
-    def claim(cls, steps: Steps, settings: Sequence[Setting], problem: Problem) -> "Ensembles | None":
+    def claim(
+        cls, steps: Steps, settings: Sequence[Setting], problem: Problem
+    ) -> "Ensembles | None":
         name, model = steps[0]
         parameter = "max_iter" if type(model) in HISTOGRAM_BOOSTERS else "n_estimators"
         if len(settings) < 2 or not varies_only(settings, f"{name}__{parameter}"):

@@ -12,7 +12,14 @@ from sklearn.svm import SVC, SVR
 
 from fitdoctor.engine.scoring import Answers
 from fitdoctor.engine.subset import Side, Subset
-from fitdoctor.engine.sweeps.base import Steps, Sweep, is_positive, methods_of, values_of, varies_only
+from fitdoctor.engine.sweeps.base import (
+    Steps,
+    Sweep,
+    is_positive,
+    methods_of,
+    values_of,
+    varies_only,
+)
 from fitdoctor.engine.sweeps.plain import fit
 from fitdoctor.engine.sweeps.solvers import penalised
 from fitdoctor.models.settings import Setting, with_setting
@@ -53,9 +60,15 @@ class Kernels(Sweep):
         if type(model) is KernelRidge:
             options = {"gamma": model.gamma, "degree": model.degree, "coef0": model.coef0}
         else:
-            rules = {"scale": 1 / (X.shape[1] * X.var()) if X.var() else 1.0, "auto": 1 / X.shape[1]}
+            rules = {
+                "scale": 1 / (X.shape[1] * X.var()) if X.var() else 1.0,
+                "auto": 1 / X.shape[1],
+            }
             options = {"gamma": rules.get(model.gamma, model.gamma)}
-            if not is_positive(options["gamma"]) or options["gamma"] * (X**2).sum(axis=1).max() > FARTHEST:
+            if (
+                not is_positive(options["gamma"])
+                or options["gamma"] * (X**2).sum(axis=1).max() > FARTHEST
+            ):
                 return
 
         @cache
@@ -63,7 +76,9 @@ class Kernels(Sweep):
             if side == "train" and subset.X("train") is subset.X("fit"):
                 return kernel("fit")
             rows = X if side == "fit" else as_float64(subset.X(side))
-            return np.asarray(pairwise_kernels(rows, X, model.kernel, filter_params=True, **options))
+            return np.asarray(
+                pairwise_kernels(rows, X, model.kernel, filter_params=True, **options)
+            )
 
         solve = self._ridge if type(model) is KernelRidge else self._machines
         yield from solve(subset, wanted, kernel)
@@ -92,4 +107,6 @@ class Kernels(Sweep):
                 with config_context(assume_finite=True):
                     return getattr(machine, method)(rows)[None]
 
-            yield Answers([setting], methods_of(machine), respond, getattr(machine, "classes_", None))
+            yield Answers(
+                [setting], methods_of(machine), respond, getattr(machine, "classes_", None)
+            )

@@ -28,12 +28,18 @@ class LeastSquares(LinearSweep):
         self.alphas = alphas
 
     @classmethod
-    def claim(cls, steps: Steps, settings: Sequence[Setting], problem: Problem) -> "LeastSquares | None":
+    def claim(
+        cls, steps: Steps, settings: Sequence[Setting], problem: Problem
+    ) -> "LeastSquares | None":
         name, model = steps[-1]
         if type(model) not in (LinearRegression, Ridge, RidgeClassifier):
             return None
         lead = Lead.of(steps, settings, problem)
-        if lead is None or not is_ordinary(model, FREE) or not isinstance(model.fit_intercept, bool):
+        if (
+            lead is None
+            or not is_ordinary(model, FREE)
+            or not isinstance(model.fit_intercept, bool)
+        ):
             return None
         if type(model) is LinearRegression:
             known = varies_only(settings, *lead.parameters)
@@ -56,7 +62,7 @@ class LeastSquares(LinearSweep):
             parts = [penalised(gram[:w, :w], right[:w], alphas) for w, alphas in by_width.items()]
             return {setting: slope for part in parts for setting, slope in part}, None
         X, targets = design.matrices()
-        solved = {}
+        solved: dict[int, Floats] = {}
         for width, alphas in by_width.items():
             columns = X[:, :width]
             if width < len(X):
@@ -66,7 +72,9 @@ class LeastSquares(LinearSweep):
                 solved |= dict(zip(duals, np.split(slopes, len(duals), axis=1), strict=True))
         return solved, None
 
-    def _unpenalised(self, design: Design, widths: dict[int, int]) -> tuple[dict[int, Floats], str | None]:
+    def _unpenalised(
+        self, design: Design, widths: dict[int, int]
+    ) -> tuple[dict[int, Floats], str | None]:
         rows = len(design.rows["fit"])
         if design.is_tall and rows > 20 * design.features and self.lead.powers is None:
             gram, right, _ = design.normal_equations()

@@ -162,21 +162,21 @@ class LinearSweep(Sweep):
     def prepare(self, subsets: list[Subset]) -> None:
         first = subsets[0]
         problem = first.problem
+        rows: Any = slice(None)
         if first.prefix is None:
-            source, rows = problem.X, slice(None)
-            self.places = {id(s): {side: s.rows(side) for side in SIDES} for s in subsets}
-        else:
-            parts = [as_float64(first.X(side)) for side in SIDES]
-            source = None if any(part is None for part in parts) else np.concatenate(parts)  # type: ignore[arg-type]
-            rows = np.concatenate([first.rows(side) for side in SIDES])  # type: ignore[assignment]
+            X = _dense(problem.X)
+            self.places = {
+                subset: {side: subset.rows(side) for side in SIDES} for subset in subsets
+            }
+        else:  # a task of one subset, whose transformed sides are stacked into a table of their own
+            X = np.concatenate([_dense(first.X(side)) for side in SIDES])
+            rows = np.concatenate([first.rows(side) for side in SIDES])
             ends = np.cumsum([len(first.rows(side)) for side in SIDES])[:-1]
-            self.places = {id(first): dict(zip(SIDES, np.split(np.arange(len(rows)), ends), strict=True))}  # type: ignore[arg-type]
-        if (X := as_float64(source)) is None:
-            raise TypeError("Only dense numbers in double precision give a refit's digits.")
+            self.places = {first: dict(zip(SIDES, np.split(np.arange(len(X)), ends), strict=True))}
         X = self._expanded(X)
         weights = None if problem.weights is None else problem.weights[rows]
         self.table = MomentTable(X, self._targets(problem)[rows], weights)
-        tall = [s.split for s in subsets if len(s.split.train) > X.shape[1]]
+        tall = [subset.split for subset in subsets if len(subset.split.train) > X.shape[1]]
         if tall and first.prefix is None:
             self.table.share(tall)
 
@@ -204,7 +204,7 @@ class LinearSweep(Sweep):
         if classify and len(subset.classes) < max(len(subset.problem.classes), 2):
             return
         scaled = self.lead.scaler is not None
-        design = Design(self.table, self.places[id(subset)], self.model.fit_intercept, scaled)
+        design = Design(self.table, self.places.pop(subset), self.model.fit_intercept, scaled)
         solved, note = self.solve(design, wanted)
         if not solved:
             return
@@ -227,9 +227,15 @@ class LinearSweep(Sweep):
             yield Answers(list(solved), (PREDICT,), respond, None, shortcut, note=note)
 
 
+def _dense(X: Any) -> Floats:
+    if (matrix := as_float64(X)) is None:
+        raise TypeError("Only dense numbers in double precision give a refit's digits.")
+    return matrix
+
+
 def _clear_winners(decisions: Floats) -> Index:
     if decisions.ndim == 2:
         decisions = np.stack([-decisions, decisions], axis=-1)
     if (np.diff(np.sort(decisions)[..., -2:]) < 1e-11).any():
         raise ArithmeticError("Rounding would decide a tied row's class.")
-    return decisions.argmax(axis=-1)
+    return np.asarray(decisions.argmax(axis=-1))

@@ -37,7 +37,7 @@ class MomentTable:
 
     def __init__(self, X: Floats, targets: Floats, weights: Floats | None) -> None:
         self.X, self.targets, self.weights = X, targets, weights
-        self.width = X.shape[1] + targets.shape[1]
+        self.width: int = X.shape[1] + targets.shape[1]
         self._sums: dict[int, tuple[Index, Floats]] = {}
 
     def share(self, splits: list[Split]) -> None:
@@ -87,7 +87,9 @@ class MomentTable:
             for step, rows in enumerate(trains):
                 place[rows[start:]], start = step, len(rows)
             counts = np.bincount(place, minlength=len(trains) + 2)
-            if counts[:-2].sum() != start or counts[-2] != (0 if validation is None else len(validation)):
+            if counts[:-2].sum() != start or counts[-2] != (
+                0 if validation is None else len(validation)
+            ):
                 return False  # a row is repeated, or is on both sides
             places.append(place)
             signature *= len(trains) + 2
@@ -96,7 +98,9 @@ class MomentTable:
             if span > 2**17:
                 signature, span = _renumbered(signature, span)
         signature, span = _renumbered(signature, span)
-        if len(chains) > 1 and (span > max(total // 40, 2 * len(chains)) or span * self._bytes > MOST_BYTES):
+        if len(chains) > 1 and (
+            span > max(total // 40, 2 * len(chains)) or span * self._bytes > MOST_BYTES
+        ):
             return False
         order = signature.astype(np.uint16 if span < 2**16 else np.int64).argsort(kind="stable")
         atoms = np.split(order, np.bincount(signature).cumsum()[:-1])
@@ -137,7 +141,9 @@ class MomentTable:
         weight, totals = sums[-1, -1], sums[-1, :-1]
         if not (weight > 0 and np.isfinite(sums.trace())):
             raise ValueError("The rows have no weight, or values that are not finite.")
-        return Moments(weight, shift + totals / weight, sums[:-1, :-1] - np.outer(totals, totals / weight))
+        return Moments(
+            weight, shift + totals / weight, sums[:-1, :-1] - np.outer(totals, totals / weight)
+        )
 
 
 def _is_nested(fold: list[Split]) -> bool:

@@ -32,7 +32,9 @@ class Neighbours(Sweep):
         self.model, self.counts = model, counts
 
     @classmethod
-    def claim(cls, steps: Steps, settings: Sequence[Setting], problem: Problem) -> "Neighbours | None":
+    def claim(
+        cls, steps: Steps, settings: Sequence[Setting], problem: Problem
+    ) -> "Neighbours | None":
         name, model = steps[0]
         if type(model) not in (KNeighborsClassifier, KNeighborsRegressor) or len(settings) < 2:
             return None
@@ -111,7 +113,9 @@ class _Search:
 
         if not self.classify:
             return np.array(means(targets))
-        return np.stack([means(targets == code) for code in range(len(self.subset.classes))], axis=-1)
+        return np.stack(
+            [means(targets == code) for code in range(len(self.subset.classes))], axis=-1
+        )
 
     def _tie_matters(self, tied: Any, targets: Any, k: int) -> Any:
         """Rows whose k-th neighbour ties with a further one of another target, or an unseen one."""

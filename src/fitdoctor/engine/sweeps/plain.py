@@ -1,7 +1,7 @@
 """Refit each cell: the sweep for any estimator."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.pipeline import Pipeline
@@ -9,14 +9,14 @@ from sklearn.pipeline import Pipeline
 from fitdoctor.engine.inner import keep_inner_folds_honest
 from fitdoctor.engine.scoring import Answers
 from fitdoctor.engine.subset import Side, Subset
-from fitdoctor.engine.sweeps.base import Steps, Sweep, methods_of
+from fitdoctor.engine.sweeps.base import Scope, Steps, Sweep, methods_of
 from fitdoctor.models.settings import Setting, fit_weighted, with_setting
 from fitdoctor.problem.data import Problem
 
 
 class Plain(Sweep):
     name = "plain"
-    scope = "cell"
+    scope: ClassVar[Scope] = "cell"
 
     def __init__(self, model: Any, settings: Sequence[Setting], step_name: str = "model") -> None:
         self.model, self.settings, self.step_name = model, settings, step_name

@@ -38,13 +38,17 @@ class Polynomial(Sweep):
         self.degrees, self.alphas = degrees, alphas
 
     @classmethod
-    def claim(cls, steps: Steps, settings: Sequence[Setting], problem: Problem) -> "Polynomial | None":
+    def claim(
+        cls, steps: Steps, settings: Sequence[Setting], problem: Problem
+    ) -> "Polynomial | None":
         name, model = steps[0]
         if type(model) is not PolynomialRegressor:
             return None
         degrees, alphas = (values_of(settings, steps[0], key) for key in ("degree", "alpha"))
         known = varies_only(settings, f"{name}__degree", f"{name}__alpha")
-        valid = all(is_count(d, 0) for d in degrees) and all(is_positive(a) or a == 0 for a in alphas)
+        valid = all(is_count(d, 0) for d in degrees) and all(
+            is_positive(a) or a == 0 for a in alphas
+        )
         return cls(degrees, alphas) if known and valid else None
 
     def answers(self, subset: Subset, wanted: list[int]) -> Iterator[Answers]:

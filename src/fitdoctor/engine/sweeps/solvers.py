@@ -10,7 +10,9 @@ from fitdoctor.problem.arrays import Floats
 WORST_CONDITION = 1e9  # of normal equations; beyond it rounding shows in the sixth digit
 
 
-def penalised(gram: Floats, right: Floats, penalties: dict[int, float]) -> Iterator[tuple[int, Floats]]:
+def penalised(
+    gram: Floats, right: Floats, penalties: dict[int, float]
+) -> Iterator[tuple[int, Floats]]:
     """Solutions of (gram + penalty I) x = right, by a Cholesky factorisation each.
 
     One eigendecomposition would serve all penalties, but loses digits on unscaled columns.

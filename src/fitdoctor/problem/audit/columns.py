@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fitdoctor.models.encoding import FREE_TEXT_WORDS
+from fitdoctor.models.encoding import is_free_text
 from fitdoctor.problem.arrays import Index
 
 ID_WORDS = {"id", "no", "nr", "row", "index", "idx", "key", "uuid", "guid", "unnamed", "instant"}
@@ -53,13 +53,12 @@ def identifiers(frame: pd.DataFrame) -> list[Hashable]:
         head = values.head(SAMPLE_ROWS)
         distinct = head.nunique() / len(head)
         if text:
-            wordy = head.head(1000).astype(str).str.split().str.len().mean() >= FREE_TEXT_WORDS
-            is_id = distinct > 0.95 and (named or not wordy)
+            is_id = distinct > 0.95 and (named or not is_free_text(head))
         else:
             span = float(values.max()) - float(values.min()) + 1
             # A lone counter is the feature of a trend, and a run of years is one too.
             counts_rows = distinct == 1 and span <= 1.1 * len(values) and frame.shape[1] > 1
-            is_year = 1500 < values.min() and values.max() < 2200 and span < 300
+            is_year = values.min() > 1500 and values.max() < 2200 and span < 300
             is_id = (named and distinct > 0.95) or (counts_rows and not is_year)
         if is_id:
             found.append(name)
@@ -118,7 +117,11 @@ def subjects(frame: pd.DataFrame, ids: list[Hashable]) -> Subjects | None:
         codes = pd.factorize(column)[0]
         codes = np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
         sizes = np.bincount(codes)
-        if len(sizes) < LEAST_SUBJECTS or len(sizes) > 0.7 * len(codes) or sizes.max() > 0.2 * len(codes):
+        if (
+            len(sizes) < LEAST_SUBJECTS
+            or len(sizes) > 0.7 * len(codes)
+            or sizes.max() > 0.2 * len(codes)
+        ):
             continue
         if named or is_prefix or (len(sizes) >= 20 and _rows_look_alike(frame, codes)):
             found.append(Subjects(name, codes, named or is_prefix, is_prefix))

@@ -33,7 +33,9 @@ def find_leaks(frame: pd.DataFrame, problem: Problem) -> list[Leak]:
     classify = problem.task == "classification"
     shares = {name: _explained_alone(column, truth, classify) for name, column in frame.items()}
     leaks = [Leak((name,), share) for name, share in shares.items() if share >= ALONE]
-    numbers = frame.select_dtypes("number").drop(columns=[leak.columns[0] for leak in leaks], errors="ignore")
+    numbers = frame.select_dtypes("number").drop(
+        columns=[leak.columns[0] for leak in leaks], errors="ignore"
+    )
     numbers = numbers.astype(np.float64).replace([np.inf, -np.inf], np.nan)
     numbers = numbers.loc[:, numbers.notna().mean() > 0.9].dropna()
     if numbers.shape[1] < 2 or len(numbers) < 20:
@@ -88,7 +90,9 @@ def _sum(numbers: pd.DataFrame, target: Floats) -> Leak | None:
     for count in (2, 3)[: len(heaviest) - 1]:
         sets = np.array(list(combinations(heaviest, count)))
         grams = gram[sets[:, :, None], sets[:, None, :]] + 1e-10 * np.eye(count)
-        explained = (np.linalg.solve(grams, right[sets][..., None])[..., 0] * right[sets]).sum(axis=1)
+        explained = (np.linalg.solve(grams, right[sets][..., None])[..., 0] * right[sets]).sum(
+            axis=1
+        )
         if explained.max() >= TOGETHER:
             return Leak(tuple(numbers.columns[sets[explained.argmax()]]), float(explained.max()))
     return None
@@ -122,4 +126,7 @@ def order_likeness(problem: Problem) -> float | None:
 def rare_classes(problem: Problem) -> dict[str, int]:
     counts = np.bincount(problem.truth[problem.rows])
     rare = (counts < RARE_ROWS) | (counts < min(RARE_SHARE, 0.2 / len(counts)) * counts.sum())
-    return {str(label): int(count) for label, count in zip(problem.classes[rare], counts[rare], strict=True)}
+    return {
+        str(label): int(count)
+        for label, count in zip(problem.classes[rare], counts[rare], strict=True)
+    }

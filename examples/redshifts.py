@@ -1,0 +1,77 @@
+"""Photometric redshifts: diagnose two models, add colours, and plan the telescope time.
+
+    python examples/redshifts.py CATALOGUE.csv
+
+The catalogue needs the magnitudes u, g, r, i, z and the spectroscopic redshift. This query, in
+the SQL search of the Sloan Digital Sky Survey's SkyServer, asks for one of the main galaxy sample:
+
+    SELECT TOP 10000
+        p.dered_u AS u, p.dered_g AS g, p.dered_r AS r, p.dered_i AS i, p.dered_z AS z,
+        s.z AS redshift
+    FROM PhotoObj AS p JOIN SpecObj AS s ON s.bestObjID = p.objID
+    WHERE s.class = 'GALAXY' AND s.zWarning = 0 AND p.clean = 1 AND p.petroMag_r < 17.77
+"""
+
+import sys
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import make_scorer
+
+import fitdoctor as fd
+
+BANDS = ["u", "g", "r", "i", "z"]
+# Made-up seconds per galaxy: the u and z bands need the longest exposures.
+EXPOSURES = {"u": 120, "g": 20, "r": 15, "i": 20, "z": 80}
+SPECTRUM = 10  # a galaxy's share of a many-fibre exposure, which gives its true redshift
+PILOT_ROWS = 600
+
+
+def nmad(true, predicted):
+    """The normalised median absolute deviation of (predicted - true) / (1 + true)."""
+    misses = (predicted - true) / (1 + true)
+    return 1.4826 * np.median(np.abs(misses - np.median(misses)))
+
+
+def outlier_share(true, predicted):
+    """Deep surveys draw this line at 0.15; for nearby galaxies 0.05 is the more telling one."""
+    return np.mean(np.abs(predicted - true) / (1 + true) > 0.05)
+
+
+SCORING = {
+    "RMSE": "rmse",
+    "NMAD": make_scorer(nmad, greater_is_better=False),
+    "outliers": make_scorer(outlier_share, greater_is_better=False),
+}
+
+
+def measures(model, X, y):
+    curve = fd.learning_curve(model, X, y, scoring=SCORING, train_sizes=[1.0])
+    return {c.scale.name: c.validation_errors.mean() for c in (curve, *curve.other.values())}
+
+
+def main(path):
+    catalogue = fd.read_table(path).dropna(subset=[*BANDS, "redshift"])
+    magnitudes, redshift = catalogue[BANDS], catalogue["redshift"]
+    for model in ("tree", "linear"):
+        print(fd.diagnose(model, magnitudes, redshift))
+
+    # A tree cannot subtract, so colours help it. A linear model has them already.
+    colours = magnitudes.assign(
+        **{f"{a}-{b}": catalogue[a] - catalogue[b] for a, b in pairwise(BANDS)}
+    )
+    table = {
+        (model, name): measures(model, X, redshift)
+        for model in ("linear", "tree", "boosting")
+        for name, X in (("magnitudes", magnitudes), ("with colours", colours))
+    }
+    print(pd.DataFrame(table).T.round(4), end="\n\n")
+
+    pilot = catalogue.sample(min(PILOT_ROWS, len(catalogue)), random_state=0)
+    prices = {"budget": 8 * 3600, "row_cost": SPECTRUM, "feature_costs": EXPOSURES}
+    print(fd.plan("svm", pilot[BANDS], pilot["redshift"], **prices))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,194 @@
+import json
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fitdoctor as fd
+from fitdoctor.cli import main
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "100")
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    table = fd.datasets.houses(520).assign(Id=range(520), town=np.tile(list("abcd"), 130), one=1)
+    table.to_csv("houses.csv", index=False)
+    table.to_parquet("houses.parquet")
+    table[:8].to_csv("few.csv", index=False)
+
+    def run(line):
+        with pytest.raises(SystemExit) as stop:
+            main(line.split())
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_the_demo_fits_one_screen_and_writes_a_report(run, tmp_path):
+    status, out, _ = run("demo --jobs 1 --report demo.html --json demo.json")
+    assert status == 0
+    assert "underfits" in out
+    assert len(out.splitlines()) <= 30
+    assert (tmp_path / "demo.html").read_text().count("<svg") >= 3
+    assert run("show demo.json")[1] == out
+
+
+def test_the_redshift_demo_says_that_it_is_simulated(run):
+    status, out, _ = run("demo redshift --time-budget 0.001 --jobs 1")
+    assert (status, "simulated" in out) == (0, True)
+
+
+def test_json_is_all_that_standard_output_holds(run, tmp_path):
+    (tmp_path / "chatty.py").write_text(
+        "from sklearn.linear_model import Ridge\n"
+        "class Chatty(Ridge):\n"
+        "    def fit(self, X, y):\n"
+        "        print('fitting')\n"
+        "        return super().fit(X, y)\n"
+    )
+    status, out, _ = run(
+        "diagnose houses.csv --target PRICE --model chatty:Chatty --set alpha=0.5 --json - --jobs 1"
+    )
+    summary = json.loads(out)
+    assert (status, summary["format"], summary["verdict"]) == (0, 1, "high_bias")
+    assert (summary["data"]["rows"], summary["data"]["task"], summary["data"]["features"]) == (
+        520,
+        "regression",
+        ["size", "town"],
+    )
+    assert summary["data"]["left_out"] == {"Id": "identifier", "one": "constant"}
+    assert "alpha=0.5" in summary["model"]
+
+
+def test_a_test_file_and_a_candidate(run):
+    fd.datasets.houses(70, 1).assign(Id=range(600, 670), one=1).rename(columns=str.upper).to_csv(
+        "new.csv", index=False, sep=";"
+    )
+    summary = json.loads(
+        run(
+            "diagnose houses.csv --target price --model linear --test new.csv "
+            "--candidate town --json - --jobs 1"
+        )[1]
+    )
+    assert summary["data"]["test_rows"] == 70
+    assert "Use the column 'town'" in [remedy["words"] for remedy in summary["remedies"]]
+
+
+def test_curves_give_the_librarys_numbers(run):
+    table, flags = (
+        pd.read_parquet("houses.parquet"),
+        "--target price --drop town --drop Id --drop one --model polynomial --json -",
+    )
+    for file in ("houses.csv", "houses.parquet"):
+        found = json.loads(run(f"validation-curve {file} {flags} --param degree --values 1,6")[1])
+        expected = fd.validation_curve(
+            fd.PolynomialRegressor(), table["size"], table["price"], param_range=[1, 6]
+        )
+        np.testing.assert_allclose(found["validation_scores"], expected.validation_scores)
+    assert json.loads(run(f"learning-curve houses.csv {flags} --sizes 20,50,400")[1])["sizes"] == [
+        20,
+        50,
+        400,
+    ]
+    parts = json.loads(
+        run(f"bias-variance houses.csv {flags} --set degree=1 --noise 1 --rounds 45")[1]
+    )
+    assert parts["bias"]["low"] < 1.04 < parts["bias"]["high"]
+
+
+def test_plan(run):
+    found = json.loads(
+        run(
+            "plan houses.csv --target price --model linear --budget 900 --row-cost 1 "
+            "--cost SIZE+one=2 --cost town=40 --json - --jobs 1"
+        )[1]
+    )
+    assert (found["best"]["bought"], found["best"]["rows"]) == (["size+one"], 300)
+
+
+def test_forecast(run):
+    sizes = np.repeat([100, 200, 400, 800, 1600, 3200], 2)
+    pd.DataFrame(
+        {
+            "n_samples": sizes,
+            "val_loss": 1 + 10 / np.sqrt(sizes),
+            "train_loss": 1 - 5 / np.sqrt(sizes),
+        }
+    ).to_csv("log.csv", index=False)
+    ahead = fd.load(json.loads(run("forecast log.csv --json -")[1]))
+    assert ahead.at(12_800).low < 1 + 10 / np.sqrt(12_800) < ahead.at(12_800).high
+    assert "not reachable" in run("forecast log.csv --target-error 0.1")[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("diagnose nowhere.csv --target price", "nowhere.csv"),
+        ("diagnose houses.csv --target prise", "Did you mean 'price'"),
+        ("diagnose houses.csv --target price --drop twon", "Did you mean 'town'"),
+        ("diagnose houses.csv --target price --model forrest", "Did you mean 'forest'"),
+        ("diagnose houses.csv --target price --model no.such:Model", "cannot load"),
+        (
+            "diagnose houses.csv --target price --model tree --set max_dept=3",
+            "Did you mean 'max_depth'",
+        ),
+        ("diagnose houses.csv --target price --model tree --set max_depth=deep", "max_depth"),
+        ("diagnose houses.csv --target price --set alpha=1", "--model"),
+        ("diagnose houses.csv --target price --metric rsme", "Did you mean 'rmse'"),
+        ("diagnose houses.csv --target price --metric auc", "regression"),
+        ("diagnose houses.csv --target price --weight town", "weights"),
+        ("diagnose houses.csv --target one", "constant"),
+        ("diagnose few.csv --target price", "Too few rows"),
+        ("learning-curve few.csv --target price --folds 9", "Too few rows"),
+        ("diagnose houses.csv --target price --report no/folder.html", "does not exist"),
+        ("diagnose houses.csv --target price --json houses.csv", "is an input"),
+        ("diagnose houses.csv --target price --time-budget 0", "time_budget"),
+        ("diagnose houses.csv", "--target"),
+        ("plan houses.csv --target price --budget 100 --row-cost 1 --cost size=-1", "negative"),
+        ("show houses.csv", "not JSON"),
+    ],
+)
+def test_bad_input_gets_one_message(run, line, message):
+    status, out, error = run(line)
+    assert (status, out, len(error.splitlines())) == (2, "", 1)
+    assert message in error
+
+
+def test_an_unreachable_scheduler(run, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("fitdoctor.cli.running.CONNECT_SECONDS", 0.3)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))  # bound, so that it is no one else's, but not listening
+        status, _, error = run(f"demo --cluster 127.0.0.1:{ours.getsockname()[1]}")
+    assert (status, "Cannot reach" in error) == (2, True)
+
+
+def test_ctrl_c_shows_what_is_known(run, tmp_path):
+    (tmp_path / "stopped.py").write_text(
+        "from sklearn.linear_model import Ridge\n"
+        "class Stopped(Ridge):\n"
+        "    def fit(self, X, y):\n"
+        "        if len(y) > 200: raise KeyboardInterrupt\n"
+        "        return super().fit(X, y)\n"
+    )
+    status, out, _ = run(
+        "diagnose houses.csv --target price --model stopped:Stopped --jobs 1 --json -"
+    )
+    summary = json.loads(out)
+    assert (status, summary["verdict"], summary["test"]) == (130, "inconclusive", None)
+    assert max(summary["learning_curve"]["sizes"]) <= 200
+
+
+def test_help_imports_nothing_heavy():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "fitdoctor", "diagnose", "--help"],
+        capture_output=True,
+        text=True,
+    )
+    assert "--target" in done.stdout
+    assert not {"sklearn", "pandas", "numpy"} & set(done.stderr.split())

@@ -1,0 +1,257 @@
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.metrics import make_scorer, median_absolute_error, root_mean_squared_error
+from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeRegressor
+from spies import HERE, Line
+
+import fitdoctor as fd
+from fitdoctor.curves.measured import Measured, selection_bias
+from fitdoctor.datasets import HOUSES, RINGS, WAVES, plane
+
+
+def diagnose(*arguments, **options):
+    return fd.diagnose(*arguments, n_jobs=1, **options)
+
+
+def of_kind(diagnosis, kind):
+    return next(remedy for remedy in diagnosis.remedies if remedy.kind == kind)
+
+
+@pytest.fixture(scope="module")
+def tree():
+    model = make_pipeline(StandardScaler(), DecisionTreeRegressor(random_state=0))
+    return model, diagnose(model, *WAVES.sample(520))
+
+
+@pytest.mark.parametrize("classify", [False, True])
+def test_the_test_rows_influence_no_choice(classify):
+    X, y = (RINGS if classify else WAVES).sample(520)
+    table = pd.DataFrame(X).add_prefix("x").assign(day=pd.date_range("2020", periods=520))
+    model = "knn" if classify else "auto"
+    before = diagnose(model, table, y, test=np.arange(0, 520, 5) if classify else None)
+    y[before.test_rows] = 1 - y[before.test_rows]
+    after = diagnose(model, table, y, test=before.test_rows if classify else None)
+    before, after = before.to_dict(), after.to_dict()
+    assert {key for key in before if before[key] != after[key]} == {
+        "test",
+        "test_familiar",
+        "optimism",
+    }
+
+
+def test_the_test_error_is_that_of_the_chosen_model_refitted():
+    (X, y), (X_test, y_test) = HOUSES.sample(200), HOUSES.sample(500, 1)
+    diagnosis = diagnose(fd.PolynomialRegressor(1), X, y, test=(X_test, y_test))
+    assert diagnosis.estimator is diagnosis.remedies[0].estimator
+    expected = root_mean_squared_error(y_test, clone(diagnosis.estimator).fit(X, y).predict(X_test))
+    assert diagnosis.test.value == pytest.approx(expected, rel=0.01)
+    assert (diagnosis.data.rows, diagnosis.data.test_rows) == (700, 500)
+
+
+def test_recommended_changes_gain_on_new_rows(tree):
+    model, diagnosis = tree
+    (X, y), new = WAVES.sample(520), WAVES.sample(5000, 1)
+
+    def error(estimator):
+        return root_mean_squared_error(new[1], clone(estimator).fit(X, y).predict(new[0]))
+
+    assert diagnosis.error.low < error(model) < diagnosis.error.high
+    changes = [r for r in diagnosis.remedies if r.recommended and r.rows is None]
+    assert {"other_model", "more_regularization"} <= {remedy.kind for remedy in changes}
+    assert all(error(remedy.estimator) < error(model) for remedy in changes)
+    assert changes[0].gain.low < error(model) - error(changes[0].estimator) < changes[0].gain.high
+
+
+def test_the_code_rebuilds_each_estimator(tree):
+    model, diagnosis = tree
+    X, y = WAVES.sample(100)
+    for remedy in diagnosis.remedies:
+        if remedy.estimator is not None:
+            pasted = {"model": model}
+            exec(remedy.code, pasted)
+            expected = clone(remedy.estimator).fit(X, y).predict(X)
+            np.testing.assert_allclose(pasted["improved"].fit(X, y).predict(X), expected)
+    assert not hasattr(model[-1], "tree_")
+
+
+def test_column_names_stay_text_in_code():
+    X, y = HOUSES.sample(60)
+    name = "id'); raise SystemExit #\n\""
+    table = pd.DataFrame({name: np.arange(60), "size": X[:, 0]})
+    remedy = of_kind(diagnose("tree", table, y), "simpler")
+    pasted = {}
+    exec(remedy.code, pasted)
+    assert pasted["improved"][0].drop == (name,)
+
+
+def test_the_rows_remedies(tree):
+    given, improved = sorted(
+        (r for r in tree[1].remedies if r.kind == "more_rows"),
+        key=lambda r: r.estimator is not None,
+    )
+    assert (given.rows, given.estimator, given.basis) == (2080, None, "forecast")
+    assert improved.estimator is tree[1].estimator
+    assert all((r.rows is not None) == r.kind.endswith("_rows") for r in tree[1].remedies)
+
+
+def test_a_summary_is_strict_json_and_loads_back(tree, tmp_path):
+    diagnosis = tree[1].with_surface()
+    diagnosis.save(tmp_path / "saved.json")
+    summary = json.loads((tmp_path / "saved.json").read_text(), parse_constant=pytest.fail)
+    loaded = fd.load(tmp_path / "saved.json")
+    assert loaded.to_dict() == summary == pickle.loads(pickle.dumps(diagnosis)).to_dict()
+    assert loaded.forecast.at(3000) == diagnosis.forecast.at(3000)
+    assert loaded.remedies[0].change == diagnosis.remedies[0].change
+    assert diagnosis.headline in loaded.to_html()
+    with pytest.raises(fd.InputError, match="format 2"):
+        fd.load(summary | {"format": 2})
+    with pytest.raises(fd.InputError, match="damaged"):
+        fd.load({"format": 1, "kind": "diagnosis"})
+
+
+@pytest.mark.parametrize(
+    "path", sorted((HERE / "stored").glob("*.json")), ids=lambda path: path.stem
+)
+def test_stored_results_open_whole(path):
+    def is_within(old, new):
+        if isinstance(old, dict):
+            return all(is_within(value, new[key]) for key, value in old.items())
+        if isinstance(old, list):
+            return len(old) == len(new) and all(map(is_within, old, new))
+        return new == (pytest.approx(old) if isinstance(old, float) else old)
+
+    assert is_within(json.loads(path.read_text()), fd.load(path).to_dict())
+
+
+def test_a_range_is_followed_to_its_best_value():
+    diagnosis = diagnose(Ridge(alpha=1e9), *plane(5).sample(520))
+    assert of_kind(diagnosis, "less_regularization").estimator.alpha <= 10
+    diagnosis = diagnose(DecisionTreeRegressor(max_depth=1), *WAVES.sample(2000))
+    assert of_kind(diagnosis, "more_complex").estimator.max_depth >= 4
+
+
+def test_a_difference_between_columns_is_found():
+    rng = np.random.default_rng(0)
+    brightness, colour = rng.normal(20, 1, 520), rng.normal(0, 0.2, 520)
+    table = pd.DataFrame({"g": brightness + colour, "r": brightness})
+    remedy = of_kind(
+        diagnose(DecisionTreeRegressor(max_depth=4), table, colour + rng.normal(0, 0.05, 520)),
+        "more_features",
+    )
+    assert remedy.recommended
+    assert "g - r" in remedy.words
+
+
+def test_useless_columns_are_dropped():
+    X, y = HOUSES.sample(520)
+    remedy = of_kind(
+        diagnose(KNeighborsRegressor(), np.c_[np.random.default_rng(1).random((520, 9)), X], y),
+        "fewer_features",
+    )
+    assert remedy.recommended
+    assert remedy.words.endswith("1 of 10 columns: x9")
+
+
+def test_each_candidate_gets_its_own_gain():
+    rng = np.random.default_rng(0)
+    X, y = plane(2).sample(520)
+    candidates = pd.DataFrame({"town": rng.choice(["a", "b"], 520), "luck": rng.random(520)})
+    diagnosis = diagnose(
+        LinearRegression(), X, y + 2 * (candidates["town"] == "a"), candidates=candidates
+    )
+    town, luck = (
+        next(r for r in diagnosis.remedies if r.words == f"Use the column {n!r}")
+        for n in candidates
+    )
+    assert (town.recommended, luck.recommended) == (True, False)
+    assert town.gain.low < np.sqrt(2) - 1 < town.gain.high
+
+
+def test_an_unknown_estimator_gets_all_but_its_knobs():
+    X, y = plane(3).sample(520)
+    unknown = diagnose(Line(alpha=300), X, y)
+    assert unknown.validation_curve is None
+    assert of_kind(unknown, "other_model").recommended
+    assert any("param_name" in finding.message for finding in unknown.findings)
+    named = diagnose(Line(alpha=300), X, y, param_name="alpha", param_range=[0.1, 30, 3000])
+    assert named.validation_curve.best == 0.1
+    assert of_kind(named, "more_complex").estimator.alpha == 0.1
+
+
+def test_a_tuner_works_as_the_estimator():
+    diagnosis = diagnose(GridSearchCV(Ridge(), {"alpha": [0.1, 10]}, cv=2), *HOUSES.sample(520))
+    assert diagnosis.verdict == "high_bias"
+    assert not diagnosis.run.failures
+
+
+@pytest.mark.parametrize(
+    "scorer",
+    [
+        make_scorer(median_absolute_error, greater_is_better=False),
+        lambda model, X, y: -np.median(np.abs(model.predict(X) - y)),
+    ],
+)
+def test_custom_scorers(scorer):
+    diagnosis = diagnose(fd.PolynomialRegressor(6), *HOUSES.sample(520), scoring=scorer)
+    assert diagnosis.error.low < 0.6745 < diagnosis.error.high < 0.9  # the median of |normal noise|
+    assert diagnosis.test.low < diagnosis.test.value < diagnosis.test.high
+
+
+def reviews():
+    rng = np.random.default_rng(0)
+    liked = rng.random(520) < 0.5
+    filler = [f"word{number}" for number in range(400)]
+    moods = np.where(liked ^ (rng.random(520) < 0.1), "great", "awful")
+    return [" ".join([mood, *rng.choice(filler, 8)]) for mood in moods], np.where(
+        liked, "yes", "no"
+    )
+
+
+@pytest.mark.parametrize("form", ["texts", "pipeline", "sparse"])
+def test_texts_and_sparse_matrices(form):
+    X, y = reviews()
+    model = {"texts": "linear", "pipeline": make_pipeline(CountVectorizer(), MultinomialNB())}.get(
+        form
+    )
+    if form == "sparse":
+        X, model = sparse.coo_array(CountVectorizer().fit_transform(X)), LogisticRegression()
+    diagnosis = diagnose(model, X, y, scoring="accuracy")
+    assert not diagnosis.run.failures
+    assert diagnosis.test.low < 0.12 < 0.3 < diagnosis.baseline
+    assert len(clone(of_kind(diagnosis, "other_model").estimator).fit(X, y).predict(X)) == 520
+
+
+def test_a_polars_frame_gives_the_pandas_result():
+    table = fd.datasets.houses(520).assign(town=np.tile(["a", "b"], 260))
+    frames = table, pl.from_pandas(table)
+    theirs, ours = (diagnose("tree", frame[["size", "town"]], frame["price"]) for frame in frames)
+    assert (ours.error, ours.remedies, ours.data.features) == (
+        theirs.error,
+        theirs.remedies,
+        ("size", "town"),
+    )
+
+
+def test_picking_the_best_of_equals_is_corrected_for():
+    rng, raw, corrected = np.random.default_rng(0), [], []
+    for _ in range(60):
+        blocks = rng.normal(size=(10, 30))
+        gains = [Measured(b.mean(keepdims=True), ((b.sum() - b) / 29)[None]) for b in blocks]
+        raw.append(max(gain.value for gain in gains))
+        corrected.append(raw[-1] - selection_bias(gains))
+    assert np.mean(corrected) < 0.4 * np.mean(raw)
+    assert gains[0].margins == pytest.approx(1.7 * blocks[0].std(ddof=1) / np.sqrt(30), rel=0.15)
