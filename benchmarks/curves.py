@@ -1,6 +1,6 @@
 """Time our curves beside scikit-learn's, check that they agree, and print a table.
 
-python benchmarks/curves.py [--only WORD] [--scale 1.0]
+python -m benchmarks.curves [--only WORD] [--scale 1.0]
 
 Both sides get five folds, and ten geometric sizes or twenty values. We are timed with our default
 folds; scikit-learn is then given the very same subsets, so the scores must agree.

@@ -1,12 +1,11 @@
 """Hold the decomposition against planted truth, and time it beside mlxtend's.
 
-python benchmarks/decomposition.py [accuracy|speed] [--samples 12]
+python -m benchmarks.decomposition [accuracy|speed] [--samples 12]
 """
 
 import argparse
 
 import numpy as np
-from curves import regression, timed
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KNeighborsRegressor
@@ -14,6 +13,7 @@ from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
 import fitdoctor as fd
+from benchmarks.curves import regression, timed
 
 ROWS = 500
 WORLDS = {

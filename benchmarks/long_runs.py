@@ -1,6 +1,6 @@
 """Time budgets, a million rows, and a local Dask cluster.
 
-python benchmarks/long_runs.py budget|million|surface|cluster|features
+python -m benchmarks.long_runs budget|million|surface|cluster|features
 
 Run each in a process of its own: memory is the peak of the whole process, interpreter included.
 """

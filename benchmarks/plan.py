@@ -1,6 +1,6 @@
 """Follow plans made from 600-row pilots, and measure their real errors.
 
-python benchmarks/plan.py SDSS.csv TABLES_FOLDER [--trials 10] [--first 0]
+python -m benchmarks.plan SDSS.csv TABLES_FOLDER [--trials 10] [--first 0]
 
 A design's real error is that of the model trained on that many rows and those columns, on unseen
 rows, averaged over a few samples. Every affordable design is measured, to know the best.

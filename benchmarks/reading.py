@@ -1,6 +1,6 @@
 """Time `read_table` against `pandas.read_csv` on the same files, in alternation.
 
-python benchmarks/reading.py [--rows 1000000] [--repeats 3] [--only numeric]
+python -m benchmarks.reading [--rows 1000000] [--repeats 3] [--only numeric]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """How often the verdict is right where the truth is planted.
 
-python benchmarks/verdicts.py [--seeds 30] [--first 0]
+python -m benchmarks.verdicts [--seeds 30] [--first 0]
 """
 
 import argparse

@@ -37,14 +37,12 @@ def advise(growth: Growth, tried: Tried, rows: int) -> Advised:
     chosen, change = max(usable, key=lambda pair: pair[1].gain.value, default=(growth.top, None))
 
     rival = next((trial for trial, remedy in pairs if remedy.kind == "other_model"), None)
-    # A rival that is not chosen serves only to bound the noise, which takes one smaller size.
-    halvings = ({} if rival is None else {rival: 3}) | ({} if change is None else {chosen: 3})
-    curves = {trial: Growth.of_improved(growth, trial, count) for trial, count in halvings.items()}
-    least = remedies.vanishing_variance(growth.top.base, [remedy for _, remedy in pairs])
-    for_given = remedies.more_rows(gains, growth, least=least)
+    better = dict.fromkeys(trial for trial in (chosen, rival) if trial and trial is not growth.top)
+    curves = {trial: Growth.of_improved(bench, trial) for trial in better}
+    flexible = None if rival is None else curves[rival]
+    for_given = remedies.more_rows(gains, tried, [remedy for _, remedy in pairs], flexible)
     for_given = for_given if signal else replace(for_given, advice="no")
-    has_forecast = change is not None and curves[chosen].curve.forecast is not None
-    for_improved = remedies.more_rows(gains, curves[chosen], change) if has_forecast else None
+    for_improved = remedies.more_rows_after(change, gains, curves[chosen]) if change else None
     reading = read(gains, pairs, for_given, for_improved, signal=signal)
 
     found = [*(remedy for _, remedy in pairs), for_given, for_improved, remedies.fewer_rows(gains)]
@@ -53,9 +51,9 @@ def advise(growth: Growth, tried: Tried, rows: int) -> Advised:
     return Advised(
         reading,
         gains.error,
-        np.nan if tried.constant is None else bench.error(tried.constant).value,
+        gains.baseline,
         remedies.ranked([remedy for remedy in found if remedy is not None]),
         chosen,
         "the given model" if change is None else change.words,
-        None if rival is None else curves[rival],
+        flexible,
     )

@@ -27,7 +27,6 @@ from fitdoctor.diagnosis.trying import try_remedies
 from fitdoctor.engine.runner import Engine
 from fitdoctor.models.code import describe_model
 from fitdoctor.problem.data import Problem
-from fitdoctor.problem.estimate import Estimate
 from fitdoctor.problem.finding import Finding
 from fitdoctor.problem.metrics import check_noise, resolve_metrics, with_familiar
 from fitdoctor.problem.splits import Folds, in_unrelated_orders, is_count, make_folds
@@ -125,8 +124,7 @@ def diagnose(
             baseline=advice.baseline,
             remedies=advice.remedies,
             test=tested.error,
-            optimism=tested.error
-            and Estimate(*(end - validation for end in vars(tested.error).values())),
+            optimism=tested.error and tested.error.plus(-validation),
             findings=tuple(findings),
             data=describe_data(checkup, problem, model, len(held), how),
             chosen=advice.chosen_words,

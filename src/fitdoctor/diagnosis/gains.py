@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import log
-from typing import Any
 
 import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
@@ -16,9 +15,9 @@ from fitdoctor.diagnosis.growth import Growth
 from fitdoctor.problem.estimate import Z90, Estimate
 
 # The parts of a gain's margin that the choice of validation rows does not explain.
-TRAINING_SETS = 1.0  # times the folds' disagreement
+TRAINING_SETS = 0.9  # times the folds' disagreement
 CATCHING_UP = 0.5  # times what the given model gains between fold size and full size
-DRIFT = 0.2  # times the gain, for each factor of e between those sizes
+DRIFT = 0.3  # times the gain, for each factor of e between those sizes
 
 
 def constant_trials(bench: Bench, size: int, seed: int) -> list[Trial]:
@@ -53,22 +52,15 @@ class Gains:
         baseline = self.bench.error(self.constant).folds
         return error.capped(np.fmax(WILD * np.nanmin(error.folds), 1.5 * baseline))
 
-    def _catching_up(self, size: int) -> Estimate:
-        """What the given model gains from `size` rows to all of them."""
-        error = abs(self.given(size).value)
-        gain = self.growth.gain(self.rows, size)
-        if gain is None:
-            return Estimate(0.0, -0.05 * error, error * (1 - (size / self.rows) ** 0.5))
-        # The forecast starts from the smoothed curve, which differs most where folds explode.
-        level = float(self.growth.curve.forecast.band(size)[0])  # type: ignore[union-attr]
-        factor = error / level if level > 0 else 1.0
-        return Estimate(gain.value * factor, gain.low * factor, gain.high * factor)
+    def forecast_share(self, growth: Growth, rows: float, start: float) -> Estimate:
+        """Without a forecast, anything up to the square-root law is possible."""
+        return growth.share(rows, start) or Estimate(0.0, -0.05, 1 - (start / rows) ** 0.5)
 
     @cached_property
     def error(self) -> Estimate:
         """Of the given model, trained on all the rows."""
         size, scale = self.growth.top.size, self.growth.curve.scale
-        later = self._catching_up(size)
+        later = self.forecast_share(self.growth, self.rows, size).times(abs(self.given(size).value))
         margins = np.array([later.high - later.value, later.value - later.low])
         margins = np.hypot(margins, TRAINING_SETS * Z90 * self.given(size).fold_spread / 2)
         return self.given(size).estimate(margins, -later.value).clip(scale.lowest, scale.highest)
@@ -92,42 +84,17 @@ class Gains:
             DRIFT * distance * abs(gain.value),
         ]
         estimate = gain.estimate(float(np.linalg.norm(parts)), -flattery)
-        DUMP.append(
-            (
-                trial,
-                dict(
-                    value=gain.value,
-                    below=gain.margins[0],
-                    above=gain.margins[1],
-                    spread=gain.fold_spread,
-                    flattery=flattery,
-                    catching=catching_up,
-                    distance=distance,
-                    shrink=self.shrinkage(trial.size),
-                    error=self.error.value,
-                    folds=int(gain.known.sum()),
-                ),
-            )
-        )
-        return _scaled(estimate, self.shrinkage(trial.size)).clip(-np.inf, self._most)
+        return self.bounded(estimate.times(self.shrinkage(trial.size)))
 
-    def of_rows(self, growth: Growth, level: float, factor: float) -> Estimate:
-        """From `factor` times the rows, for a model whose error on all rows is `level`."""
-        gain = growth.gain(factor * self.rows, self.rows)
-        if gain is None:
-            return Estimate(0.0, -0.05 * abs(level), abs(level) * (1 - factor**-0.5))
-        forecast = float(growth.curve.forecast.band(self.rows)[0])  # type: ignore[union-attr]
-        return _scaled(gain, level / forecast if min(level, forecast) > 0 else 1.0).clip(
-            -np.inf, self._most
-        )
+    def bounded(self, gain: Estimate) -> Estimate:
+        """Nothing can gain more than the whole error."""
+        return gain.clip(-np.inf, self.error.high - self.growth.curve.scale.lowest)
 
-    @property
-    def _most(self) -> float:
-        return self.error.high - self.growth.curve.scale.lowest
+    @cached_property
+    def baseline(self) -> float:
+        return np.nan if self.constant is None else self.bench.error(self.constant).value
 
-
-DUMP: list[Any] = []
-
-
-def _scaled(estimate: Estimate, factor: float) -> Estimate:
-    return Estimate(estimate.value * factor, estimate.low * factor, estimate.high * factor)
+    @cached_property
+    def yardstick(self) -> float:
+        """The error that gains are shares of; for a perfect fit, enough to dwarf rounding."""
+        return float(np.fmax(abs(self.error.value), 1e-5 * abs(self.baseline)))

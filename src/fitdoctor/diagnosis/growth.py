@@ -59,14 +59,13 @@ class Growth:
         return growth
 
     @classmethod
-    def of_improved(cls, given: "Growth", top: Trial, count: int) -> "Growth":
+    def of_improved(cls, bench: Bench, top: Trial) -> "Growth":
         """Few sizes, since it serves one forecast."""
-        bench, halvings = (
-            given.bench,
-            [given.at_most(top.size / 2**power) for power in range(1, count + 1)],
-        )
-        sizes = sorted({trial.size for trial in halvings if trial is not None})
         model, label = top.estimator, f"{top.label}, fewer rows"
+        smallest = _smallest(bench, model)
+        sizes = sorted(
+            {min(max(top.size // part, smallest), top.size) for part in (8, 4, 2)} - {top.size}
+        )
         trials = [Trial(label, model, size, keep=size == sizes[-1]) for size in sizes]
         bench.run("Learning curve of the best", (trials, bench.first_repeat), share=0.35)
         return cls(bench, [trial for trial in (*trials, top) if trial.cells])
@@ -104,6 +103,13 @@ class Growth:
         with warnings.catch_warnings(action="ignore", category=BeyondValidated):
             return None if forecast is None else forecast.gain(rows, start=start)
 
+    def share(self, rows: float, start: float) -> Estimate | None:
+        """The gain as a share of the smoothed curve, which differs where folds explode."""
+        forecast, gain = self.curve.forecast, self.gain(rows, start)
+        if forecast is None or gain is None:
+            return None
+        return gain.times(1 / (abs(float(forecast.band(start)[0])) or np.inf))
+
     def partners(self, count: int) -> list[tuple[Trial, Trial]]:
         """Trials at half and a quarter of the top size, each with one on other rows."""
         smaller = [self.at_most(self.top.size / 2**power) for power in range(1, count + 1)]
@@ -126,11 +132,17 @@ def _sizes(bench: Bench, model: Any) -> list[int]:
     folds = bench.folds
     largest = min(folds.largest, max(MOST_ROWS, len(bench.problem.rows) // 4))
     powers = [0, 0.5, 1, 1.5, 2, 3, 4, 5] if largest <= QUICK_ROWS else list(range(9))
-    smallest = geometric_sizes(bench.problem, folds, 2, span=2**9, least=least_rows(model))[0]
+    smallest = _smallest(bench, model)
     sizes = [int(largest / 2**power) for power in powers]
     if len(sizes := [size for size in sizes if size >= smallest]) < 4:
         sizes = np.geomspace(smallest, largest, 4).round().astype(int).tolist()
     return sorted(set(sizes))
+
+
+def _smallest(bench: Bench, model: Any) -> int:
+    return int(
+        geometric_sizes(bench.problem, bench.folds, 2, span=2**9, least=least_rows(model))[0]
+    )
 
 
 def _is_flat(bench: Bench, trials: list[Trial]) -> bool:

@@ -1,17 +1,17 @@
 """Proposals and forecasts as ranked remedies."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 from fitdoctor.diagnosis.gains import Gains
 from fitdoctor.diagnosis.growth import Growth
-from fitdoctor.diagnosis.result import MATERIAL, OPEN, SIMPLER, Advice, Remedy
+from fitdoctor.diagnosis.result import MATERIAL, OPEN, Advice, Remedy
 from fitdoctor.diagnosis.search import Proposal
-from fitdoctor.models.knobs import is_linear_fit
+from fitdoctor.diagnosis.second_opinions import second_opinion, vanishing_variance
+from fitdoctor.diagnosis.trying import Tried
 from fitdoctor.problem.estimate import Estimate
 
 MORE_ROWS = 4  # times the rows
-VANISHES = 0.7  # of the variance, with that many
 WORTH_A_CHANGE = 0.01  # of the error
 DOUBT = 0.005
 FEWEST_ROWS = 30  # a smaller sample is a gamble, whatever it does on average
@@ -31,7 +31,7 @@ def advice_for(gain: Estimate, error: float, least: float) -> Advice:
 def measured(proposal: Proposal, gains: Gains, final_size: int) -> Remedy:
     trial = proposal.trial
     gain = gains.of(trial, proposal.among)
-    advice, words = advice_for(gain, gains.error.value, WORTH_A_CHANGE), proposal.words
+    advice, words = advice_for(gain, gains.yardstick, WORTH_A_CHANGE), proposal.words
     if trial.size < final_size or len(trial.cells) < min(2, len(gains.bench.folds)):
         advice = "maybe" if advice == "do" else advice
     if trial.size < gains.bench.folds.largest:
@@ -43,45 +43,42 @@ def measured(proposal: Proposal, gains: Gains, final_size: int) -> Remedy:
 
 
 def more_rows(
-    gains: Gains, growth: Growth, improved: Remedy | None = None, *, least: Estimate | None = None
+    gains: Gains, tried: Tried, changes: Sequence[Remedy], rival: Growth | None
 ) -> Remedy:
-    """For the given model, or for the improved one on top of its own gain."""
-    problem, rows = gains.bench.problem, MORE_ROWS * gains.rows
-    level = gains.error.value - (0 if improved is None else improved.gain.value)
-    gain = gains.of_rows(growth, level, MORE_ROWS)
-    if least is not None and least.value > gain.value:
+    """For the given model."""
+    growth, rows = gains.growth, gains.rows
+    share = gains.forecast_share(growth, MORE_ROWS * rows, rows)
+    value = second_opinion(
+        share.value, growth, rival, tried.validation_curve, tried.screen_size, rows, MORE_ROWS
+    )
+    gain = share.plus(value - share.value).times(abs(gains.error.value))
+    if (least := vanishing_variance(growth.top.base, changes)) and least.value > gain.value:
         gain = Estimate(least.value, max(least.low, gain.low), max(least.high, gain.high))
-    words = f"Collect {MORE_ROWS} times the rows ({rows:,})"
-    if problem.groups is not None:
-        words = f"Collect {MORE_ROWS} times the groups ({rows:,} rows)"
-    elif problem.time is not None:
-        words = f"Collect {MORE_ROWS} times the history ({rows:,} rows)"
-    advice = advice_for(gain, level, MATERIAL) if growth.curve.forecast else "maybe"
-    if improved is None:
-        return Remedy("more_rows", gain, advice, "forecast", f"{words} for this model", rows=rows)
-    words += " for the improved model"
+    advice = advice_for(gain, gains.yardstick, MATERIAL) if growth.curve.forecast else "maybe"
+    words = f"{_collect(gains)} for this model"
     return Remedy(
-        "more_rows",
-        gain,
-        advice,
-        "forecast",
-        words,
-        improved.code,
-        rows,
-        estimator=improved.estimator,
+        "more_rows", gains.bounded(gain), advice, "forecast", words, rows=MORE_ROWS * rows
     )
 
 
-def vanishing_variance(model: Any, tried: Sequence[Remedy]) -> Estimate | None:
-    """What more rows gain at least, where a curve is too wild to show it.
-
-    What a simpler setting gains is variance, and a linear fit's variance falls as 1 / rows.
-    """
-    simpler = [remedy.gain for remedy in tried if remedy.kind in SIMPLER and remedy.recommended]
-    if not simpler or not is_linear_fit(model):
+def more_rows_after(change: Remedy, gains: Gains, growth: Growth) -> Remedy | None:
+    """For the improved model, on top of its own gain."""
+    rows, error = MORE_ROWS * gains.rows, abs(gains.error.value - change.gain.value)
+    if (share := growth.share(rows, gains.rows)) is None:
         return None
-    gain = max(simpler, key=lambda gain: gain.value)
-    return Estimate(*(VANISHES * end for end in (gain.value, gain.low, gain.high)))
+    gain, words = gains.bounded(share.times(error)), f"{_collect(gains)} for the improved model"
+    advice = advice_for(gain, error, MATERIAL)
+    return replace(
+        change, kind="more_rows", gain=gain, advice=advice, basis="forecast", words=words, rows=rows
+    )
+
+
+def _collect(gains: Gains) -> str:
+    problem, rows = gains.bench.problem, MORE_ROWS * gains.rows
+    if problem.groups is None and problem.time is None:
+        return f"Collect {MORE_ROWS} times the rows ({rows:,})"
+    what = "history" if problem.groups is None else "groups"
+    return f"Collect {MORE_ROWS} times the {what} ({rows:,} rows)"
 
 
 def fewer_rows(gains: Gains) -> Remedy | None:

@@ -30,6 +30,7 @@ class Tried:
     proposals: list[Proposal]
     rivals: list[Trial]
     constant: Trial | None  # the hardest one to beat
+    screen_size: int
     final_size: int
     main_knob: Turning | None
     validation_curve: ValidationCurve | None
@@ -70,6 +71,7 @@ def try_remedies(
         proposals,
         race.trials,
         constant,
+        screen.size,
         final.size,
         main,
         main.curve(floor) if main else None,

@@ -83,7 +83,7 @@ def read(
     verdict = _decide(
         bias,
         variance,
-        abs(gains.error.value),
+        gains.yardstick,
         max((r.gain.value for _, r in richer if r.recommended), default=0),
     )
     cut_short = not all(cells.done.all() for cells in gains.bench.results)
@@ -98,7 +98,7 @@ def read(
         )
     elif verdict == "inconclusive":
         widest = max((side.high - side.low) / 2 for side in (bias, variance) if side is not None)
-        factor = np.clip((widest / (MATERIAL * abs(gains.error.value))) ** 2, 2, 25)
+        factor = np.clip((widest / (MATERIAL * gains.yardstick)) ** 2, 2, 25)
         headline += f" About {float(f'{factor * gains.rows:.1g}'):,.0f} rows would settle it."
     return Reading(verdict, headline, bias, variance)
 

@@ -17,6 +17,13 @@ class Estimate:
     def around(cls, value: float, margin: float) -> "Estimate":
         return cls(float(value), float(value - margin), float(value + margin))
 
+    def times(self, factor: float) -> "Estimate":
+        """For a factor that is not negative."""
+        return Estimate(self.value * factor, self.low * factor, self.high * factor)
+
+    def plus(self, shift: float) -> "Estimate":
+        return Estimate(self.value + shift, self.low + shift, self.high + shift)
+
     def clip(self, low: float, high: float) -> "Estimate":
         return Estimate(*(min(max(end, low), high) for end in (self.value, self.low, self.high)))
 
