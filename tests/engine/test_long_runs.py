@@ -104,6 +104,28 @@ def test_ctrl_c_leaves_no_workers_and_keeps_what_is_known(tmp_path):
     assert partial.run.skipped
 
 
+@linux_only
+def test_forked_workers_give_the_serial_numbers_and_leave_with_the_run():
+    program = """
+import multiprocessing, resource, numpy, fitdoctor as fd
+from fitdoctor.engine import schedule
+from sklearn.ensemble import HistGradientBoostingRegressor as Boosting
+schedule.FORK_SECONDS = schedule.TASK_SECONDS = 1e-9
+X, y = fd.datasets.FRIEDMAN.sample(300)
+Boosting().fit(X, y)  # OpenMP has threads now, which a careless fork would wait for
+serial, forked = (fd.learning_curve(Boosting(max_iter=5), X, y, n_jobs=n) for n in (1, 2))
+assert numpy.array_equal(serial.validation_scores, forked.validation_scores)
+assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss > 50_000
+assert not multiprocessing.active_children()
+"""
+    subprocess.run(
+        [sys.executable, "-c", program],
+        check=True,
+        timeout=120,
+        env=os.environ | {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"},
+    )
+
+
 def test_two_runs_share_a_cache(tmp_path):
     runs = [start_curve(tmp_path, 1, pause=0.01) for _ in range(2)]
     assert [run.communicate()[1] for run in runs] == [b"", b""]

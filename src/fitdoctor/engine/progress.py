@@ -39,10 +39,12 @@ class Progress:
             self._shown = Bar(
                 texts[0], BarColumn(), texts[1],
                 console=Console(stderr=True), transient=True, redirect_stdout=False,
+                redirect_stderr=False,
+                auto_refresh=False,  # its thread would rule out forked workers
             )  # fmt: skip
             self._shown.add_task("", stage=stage, status=status)
             self._shown.start()
-        self._shown.update(0, completed=done, total=total, stage=stage, status=status)
+        self._shown.update(0, completed=done, total=total, stage=stage, status=status, refresh=True)
 
     def close(self) -> None:
         if self._shown is not None:

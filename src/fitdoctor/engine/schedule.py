@@ -7,26 +7,24 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import closing, nullcontext
-from functools import cache
 from math import inf, log
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from fitdoctor.engine.cache import Cache
 from fitdoctor.engine.costs import Costs
 from fitdoctor.engine.grid import Cells, Piece, Trouble
 from fitdoctor.engine.progress import Progress
 from fitdoctor.engine.recipes import choose_recipe
-from fitdoctor.engine.sweeps.ensembles import HISTOGRAM_BOOSTERS
 from fitdoctor.engine.tasks import Task, compute, divide
+from fitdoctor.engine.traits import Traits, thread_pools
 from fitdoctor.engine.workers import Workers
-from fitdoctor.models.preparation import flat_steps
 from fitdoctor.problem.arrays import size_in_bytes
 from fitdoctor.problem.data import Problem
 
 START_SECONDS = 2.0  # the work that repays starting workers
+FORK_SECONDS = 0.4  # or forking them
 SEND_SECONDS = 0.08  # the work that repays using workers that are running
 TASK_SECONDS = 0.004  # a task shorter than this costs more to send than to do
 BYTES_PER_SECOND = 2e8  # at which the data reaches them
@@ -66,6 +64,11 @@ class Schedule:
         self.is_large = self.size > LARGE_BYTES
         self.busy_cores = 1.0
         self.next_look = 0.0
+        self.traits = {grid: Traits(grid) for grid in self.results}
+        familiar = all(traits.familiar for traits in self.traits.values())
+        named = all(metric.formula for grid in self.results for metric in grid.metrics)
+        workers = engine.workers
+        self.forks = familiar and named and workers.is_local and workers.forked.can_take(problem)
 
     def complete(self) -> None:
         tasks = []
@@ -75,7 +78,7 @@ class Schedule:
             tasks += divide(grid, choose_recipe(grid, self.problem), ~cells.done)
         self.queue.extend(sorted(tasks, key=lambda task: _turn(task, self.deadline < inf)))
         watch = threading.Event()
-        if len(tasks) > 1 and self.engine.workers.n_jobs != 1:
+        if len(tasks) > 1 and self.engine.workers.n_jobs != 1 and not self.forks:
             threading.Thread(target=self._watch, args=[watch], daemon=True).start()
         try:
             while self.queue:
@@ -91,8 +94,10 @@ class Schedule:
             return
         self.started, cpu = time.perf_counter(), time.process_time() if self.is_large else 0.0
         # Threads that wait for one another spin, which is ruinous when a core is busy.
-        alone = self.engine.workers.are_starting() or _has_tiny_steps(task)
-        with _thread_pools().limit(limits=1) if alone else nullcontext():
+        alone = self.engine.workers.are_starting() or (
+            self.traits[task.grid].boosts and task.rows < FEW_ROWS
+        )
+        with thread_pools().limit(limits=1) if alone else nullcontext():
             pieces = compute(task, self.problem, self.data_key)
         seconds = time.perf_counter() - self.started
         if self.is_large:
@@ -123,8 +128,9 @@ class Schedule:
                 yield task, self._latest_start(task)
 
         workers = self.engine.workers
+        run = workers.forked.run if self.forks else workers.run
         try:
-            with closing(workers.run(tasks(), self.problem, self.data_key)) as outcomes:
+            with closing(run(tasks(), self.problem, self.data_key, self.count)) as outcomes:
                 for task, (pieces, seconds) in outcomes:
                     del under_way[task]
                     if pieces is not None:
@@ -179,8 +185,10 @@ class Schedule:
         workers, task = self.engine.workers, self.queue[0]
         if workers.n_jobs == 1:
             return False
+        traits = self.traits[task.grid]
         # Whoever names a backend, or a number of workers for a model that may crash, means it.
-        if not workers.is_local or ((workers.n_jobs or 0) > 1 and _is_foreign(task)):
+        named = not workers.is_local or ((workers.n_jobs or 0) > 1 and not traits.familiar)
+        if named or (traits.deaf and task.rows > FEW_ROWS):
             return self._count() > 1
         if len(self.queue) < 2 or time.perf_counter() < self.next_look:
             return False
@@ -188,10 +196,15 @@ class Schedule:
         left = self._work_left()
         if not left and self.engine.serial_seconds > SEND_SECONDS:
             left = START_SECONDS / 2  # unknown fits, in an analysis whose others were worth sending
+        if self.forks:
+            return self._repays(
+                left, SEND_SECONDS if workers.forked.holds(self.problem) else FORK_SECONDS
+            )
         return self._repays(left, SEND_SECONDS) and workers.are_ready(self.count)
 
     def _repays(self, left: float, threshold: float) -> bool:
-        if left < threshold + self.size / BYTES_PER_SECOND or left < TASK_SECONDS * len(self.queue):
+        sending = 0 if self.forks else self.size / BYTES_PER_SECOND
+        if left < threshold + sending or left < TASK_SECONDS * len(self.queue):
             return False
         if self._count() < 2 or not self.is_large:
             return self.count > 1
@@ -221,24 +234,6 @@ def _turn(task: Task, hurried: bool) -> tuple[int, int, int]:
     return fold // 2 if hurried else 0, round(5 * log(max(task.rows, 1))), fold
 
 
-def _is_foreign(task: Task) -> bool:
-    homes = {type(step).__module__.partition(".")[0] for step in flat_steps(task.grid.estimator)}
-    return not homes <= {"sklearn", "fitdoctor"}
-
-
-def _has_tiny_steps(task: Task) -> bool:
-    """Boosting on few rows hands its threads thousands of jobs too small to share."""
-    return task.rows < FEW_ROWS and _boosts(task.grid.estimator)
-
-
-def _boosts(model: Any) -> bool:
-    parts = vars(model := flat_steps(model)[-1])
-    inner = [*parts.get("members", ()), parts.get("estimator"), parts.get("regressor")]
-    return isinstance(model, HISTOGRAM_BOOSTERS) or any(
-        _boosts(m) for m in inner if hasattr(m, "fit")
-    )
-
-
 def _cannot_travel(error: Exception) -> bool:
     """Whether the model or the data cannot be sent to another process, or rebuilt there."""
     return isinstance(error, pickle.PicklingError) or "un-serialize" in str(error)
@@ -247,8 +242,3 @@ def _cannot_travel(error: Exception) -> bool:
 def _is_death(error: Exception) -> bool:
     from_dask = type(error).__module__.startswith("distributed")
     return from_dask or isinstance(error, BrokenExecutor | CancelledError)
-
-
-@cache
-def _thread_pools() -> Any:
-    return ThreadpoolController()

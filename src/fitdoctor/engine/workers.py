@@ -1,24 +1,21 @@
 """Run tasks in other processes through joblib: local workers, or a Dask cluster."""
 
-import copy
 import os
-import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
-import cloudpickle
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.parallel import BACKENDS, get_active_backend
-from sklearn import config_context, get_config
-from sklearn.base import clone
+from sklearn import get_config
 
-from fitdoctor.engine.grid import Piece
-from fitdoctor.engine.tasks import Task, compute
+from fitdoctor.engine.forked import Forked
+from fitdoctor.engine.remote import Outcome, follow_parent, greet, work
+from fitdoctor.engine.tasks import Task
 from fitdoctor.errors import ArgumentError
 from fitdoctor.problem.arrays import size_in_bytes
 from fitdoctor.problem.data import Problem
@@ -26,8 +23,6 @@ from fitdoctor.problem.data import Problem
 IDLE_SECONDS = 280  # joblib lets idle workers go after 300
 BYTES_PER_WORKER = 2**29  # besides its copies of the data
 COPIES_PER_WORKER = 4
-
-Outcome = tuple[list[Piece] | None, float]  # None if it was too late to start; and the seconds
 
 
 class _Pool:
@@ -49,6 +44,7 @@ class Workers:
         self.is_local = type(self.backend) is BACKENDS["loky"]
         self.is_cluster = hasattr(self.backend, "client")
         self.in_use = False
+        self.forked = Forked()
         self._scattered: tuple[Any, Any] = None, None
 
     def count(self, problem: Problem) -> int:
@@ -74,7 +70,7 @@ class Workers:
 
         def start() -> None:
             with suppress(Exception):  # the first real task will show what is wrong
-                _local(count)(delayed(_greet)() for _ in range(count))
+                _local(count)(delayed(greet)() for _ in range(count))
                 _mark_warm(count)
 
         if not self.are_starting():
@@ -82,13 +78,13 @@ class Workers:
             _Pool.starting.start()
 
     def run(
-        self, tasks: Iterable[tuple[Task, float]], problem: Problem, data_key: str
+        self, tasks: Iterator[tuple[Task, float]], problem: Problem, data_key: str, count: int
     ) -> Generator[tuple[Task, Outcome], None, None]:
         """Outcomes as they finish. Each task comes with the time after which it must not start."""
         self.in_use = True  # from here on, joblib restarts the pool whenever it must
         if _Pool.starting is not None:
             _Pool.starting.join()
-        count, sent = self.count(problem), []
+        sent: list[Task] = []
         shell, config = replace(problem, X=None, y=None), get_config()
 
         def calls() -> Iterator[Any]:
@@ -96,7 +92,7 @@ class Workers:
                 sent.append(task)
                 parcel = len(sent) - 1, task.for_travel(), shell, data_key, latest, config
                 # X and y go as direct arguments: only those are shared instead of copied.
-                yield delayed(_work)(problem.X, problem.y, *parcel)
+                yield delayed(work)(problem.X, problem.y, *parcel)
 
         ahead = "2 * n_jobs" if self.pre_dispatch == "all" else self.pre_dispatch
         options = {"return_as": "generator_unordered", "batch_size": 1, "pre_dispatch": ahead}
@@ -127,62 +123,8 @@ class Workers:
 
 
 def _local(count: int, **options: Any) -> Any:
-    return Parallel(count, backend="loky", initializer=_follow_parent, **options)
+    return Parallel(count, backend="loky", initializer=follow_parent, **options)
 
 
 def _mark_warm(count: int) -> None:
     _Pool.count, _Pool.warm_until = count, time.monotonic() + IDLE_SECONDS
-
-
-def _greet() -> None:
-    """Finding this function has made the worker import all that it needs."""
-
-
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it, even if it is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = os.getppid()
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(0)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _work(
-    X: Any, y: Any, number: int, task: Task, shell: Problem, key: str, latest: float, config: Any
-) -> tuple[int, Outcome]:
-    if time.time() > latest:
-        return number, (None, 0.0)
-    started = time.perf_counter()
-    with config_context(**config):
-        pieces = compute(_single_threaded(task), replace(shell, X=X, y=y), key)
-    for piece in pieces:
-        piece.troubles = [replace(t, cause=_if_it_travels(t.cause)) for t in piece.troubles]
-    return number, (pieces, time.perf_counter() - started)
-
-
-def _single_threaded(task: Task) -> Task:
-    """joblib limits BLAS and OpenMP in a worker, but not a model that asks for every core."""
-    sweep: Any = task.recipe.sweep
-    params = sweep.model.get_params() if hasattr(sweep, "model") else {}
-    # LightGBM and XGBoost read None as every core.
-    greedy = (-1, None) if "importance_type" in "".join(params) else (-1,)
-    jobs = {
-        name: 1 for name, value in params.items() if name.endswith("n_jobs") and value in greedy
-    }
-    if not jobs:
-        return task
-    sweep = copy.copy(sweep)
-    sweep.model = clone(sweep.model).set_params(**jobs)
-    return replace(task, recipe=replace(task.recipe, sweep=sweep))
-
-
-def _if_it_travels(cause: Any) -> Any:
-    """An exception that cannot be rebuilt in the parent would break the whole pool."""
-    try:
-        return cloudpickle.loads(cloudpickle.dumps(cause))
-    except Exception:
-        return None

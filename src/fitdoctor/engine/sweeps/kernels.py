@@ -25,7 +25,7 @@ from fitdoctor.engine.sweeps.solvers import penalised
 from fitdoctor.models.settings import Setting, with_setting
 from fitdoctor.problem.arrays import Floats, as_float64
 from fitdoctor.problem.data import Problem
-from fitdoctor.problem.metrics import PREDICT
+from fitdoctor.problem.metrics import DECISION, PREDICT, PROBA
 
 MOST_ENTRIES = 6 * 10**7  # half a gigabyte of kernel
 FARTHEST = 1e3  # in kernel widths from the origin; beyond it, distances lose digits to subtraction
@@ -57,6 +57,8 @@ class Kernels(Sweep):
         X, model = as_float64(subset.X("fit")), self.model
         if X is None or len(X) * (len(X) + len(subset.split.validation)) > MOST_ENTRIES:
             return
+        if (weights := subset.weights("fit")) is not None and not weights.all():
+            return  # libsvm drops such rows, and renumbers the others
         if type(model) is KernelRidge:
             options = {"gamma": model.gamma, "degree": model.degree, "coef0": model.coef0}
         else:
@@ -104,6 +106,14 @@ class Kernels(Sweep):
 
             def respond(method: str, side: Side, machine: Any = machine) -> Any:
                 rows = kernel(side)
+                if method != PROBA and len(machine.dual_coef_) == 1:  # two classes, or a regression
+                    duals = np.zeros(rows.shape[1])
+                    duals[machine.support_] = machine.dual_coef_[0]
+                    values = (rows @ duals + machine.intercept_)[None]
+                    if method == DECISION or type(machine) is SVR:
+                        return values
+                    if np.abs(values).min() > 1e-9:
+                        return machine.classes_[(values > 0).astype(int)]
                 with config_context(assume_finite=True):
                     return getattr(machine, method)(rows)[None]
 

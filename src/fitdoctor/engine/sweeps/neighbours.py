@@ -21,7 +21,7 @@ from fitdoctor.problem.metrics import PROBA
 SPARE = 4  # neighbours beyond the largest k, which show where a tie ends
 MOST_TREE_FEATURES = 15  # above this, algorithm="auto" searches by brute force
 MOST_PARTITIONED = 20_000  # rows; among more, few enter a heap, and heaps win
-BATCH_CELLS = 100_000
+BATCH_CELLS = 200_000
 METRICS = ("minkowski", "euclidean", "manhattan", "chebyshev", "cosine")
 
 
@@ -137,15 +137,28 @@ class _Search:
 
 
 def _by_partition(X: Floats, queries: Floats, count: int) -> tuple[Floats, Index]:
-    """For many neighbours, partitioning whole rows of distances beats scikit-learn's heaps."""
-    right = np.vstack([-2 * X.T, (X**2).sum(axis=1)])
+    """For many neighbours, partitioning whole rows of distances beats scikit-learn's heaps.
+
+    The rows are dealt into groups: the nearest rows lie in the groups with the nearest members.
+    """
+    depth = max(min(int(np.sqrt(len(X) / count)), 16), 1)
+    groups = -(-len(X) // depth)
+    right = np.zeros((X.shape[1] + 1, depth * groups))
+    right[-1] = np.finfo(float).max  # the padding is nobody's neighbour
+    right[:-1, : len(X)], right[-1, : len(X)] = -2 * X.T, (X**2).sum(axis=1)
     left = np.column_stack([queries, np.ones(len(queries))])
     squares, places = np.empty((len(left), count)), np.empty((len(left), count), dtype=np.intp)
-    step = max(BATCH_CELLS // len(X), 16)
+    step = max(BATCH_CELLS // len(X), 32)
     for batch in (slice(start, start + step) for start in range(0, len(left), step)):
         to_all = left[batch] @ right
-        places[batch] = to_all.argpartition(count - 1)[:, :count]
-        squares[batch] = np.take_along_axis(to_all, places[batch], axis=1)
+        row = np.arange(len(to_all))[:, None]
+        near = (
+            to_all.reshape(len(row), depth, groups).min(axis=1).argpartition(count - 1)[:, :count]
+        )
+        members = (near[:, None] + groups * np.arange(depth)[:, None]).reshape(len(row), -1)
+        found = to_all.take(members + row * to_all.shape[1])
+        nearest = found.argpartition(count - 1)[:, :count]
+        squares[batch], places[batch] = found[row, nearest], members[row, nearest]
     order = squares.argsort()
     squares = np.take_along_axis(squares, order, axis=1) + (queries**2).sum(axis=1)[:, None]
     return np.sqrt(squares.clip(min=0)), np.take_along_axis(places, order, axis=1)
