@@ -34,7 +34,7 @@ def resolve_model(
     preparation = prepare(problem.X, classify=classify, drop=checkup.left_out)
 
     def build(name: str) -> Any:
-        return seeded(catalogue.build(name, preparation, classify=classify), seed)
+        return seeded(catalogue.build(name, preparation, len(problem.classes)), seed)
 
     if request.model != catalogue.AUTO:
         is_name = isinstance(request.model, str)
@@ -76,4 +76,8 @@ def preparation_for(estimator: Any, problem: Problem) -> Preparation:
         and not isinstance(own[-1], TableEncoder)
     )
     more = prepare(sample, classify=classify, gaps=gaps)
+    if isinstance(own[0], TableEncoder):
+        more = replace(
+            more, categories=prepare(take(problem.X, rows), classify=classify).categories
+        )
     return replace(more, steps=(*own, *more.steps))

@@ -17,8 +17,9 @@ class Race(Search):
     def __init__(self, patient: Patient, given: Trial) -> None:
         super().__init__(patient, given)
         problem = self.bench.problem
+        self.preparation = patient.preparation.compact(len(problem.classes))
         self.families = []
-        for rival in rivals(patient.preparation, len(problem.classes), len(problem.rows)):
+        for rival in rivals(self.preparation, len(problem.classes), len(problem.rows)):
             base = seeded(rival.estimator, patient.seed)
             self.families.append(
                 [Trial(rival.words, base, given.size, s, keep=True) for s in rival.settings]
@@ -75,8 +76,8 @@ class Race(Search):
     def _average(self, members: tuple[Trial, ...]) -> Trial:
         classify = self.bench.problem.task == "classification"
         kind = AverageClassifier if classify else AverageRegressor
-        inner = [self.patient.preparation.after(member.estimator) for member in members]
-        model = self.patient.preparation.before(kind(inner))
+        inner = [self.preparation.after(member.estimator) for member in members]
+        model = self.preparation.before(kind(inner))
         average = Trial("an average", model, self.given.size, keep=True)
         self.bench.run_average(average, members)
         return average

@@ -98,7 +98,7 @@ def fewer_rows(gains: Gains) -> Remedy | None:
         ):
             break
         enough = trial
-    if enough is None:
+    if enough is None or enough.size > gains.rows / 2:
         half = growth.at_most(gains.rows / 2)
         if half is None or not gains.given(half.size).known.any():
             return None
@@ -115,7 +115,7 @@ def fewer_rows(gains: Gains) -> Remedy | None:
     return Remedy(
         "fewer_rows",
         loss(enough.size),
-        "do" if gains.rows >= MANY_ROWS and share <= 0.5 else "note",
+        "do" if gains.rows >= MANY_ROWS else "note",
         "measured",
         f"Train on {enough.size:,} rows: about as good, with {1 - share:.0%} less to fit",
         rows=enough.size,

@@ -20,6 +20,7 @@ PER_NAT = {
     formulas.neg_log_loss: 1.5,
 }
 
+SIDED = ("high_bias", "high_variance", "both")
 HEADLINES: dict[Verdict, str] = {
     "high_bias": "The model underfits: a richer model would help, and more rows would not.",
     "high_variance": "The model overfits: more rows or a simpler setting would help.",
@@ -92,6 +93,8 @@ def read(
     elif bias is None and verdict == "at_floor":
         verdict = "inconclusive"
     headline = HEADLINES[verdict]
+    if verdict in SIDED and not any(r.recommended for r in (more_rows, *(r for _, r in tried))):
+        headline = headline.replace("The model", "The model probably")
     if verdict == "inconclusive" and cut_short:
         headline = (
             "Too little was finished to tell why the model errs. A longer run would settle it."
@@ -104,7 +107,7 @@ def read(
 
 
 def _assured(gain: Estimate) -> float:
-    """About one standard error below the value."""
+    """Half a standard error below the value."""
     return gain.value - (gain.value - gain.low) / Z90 / 2
 
 

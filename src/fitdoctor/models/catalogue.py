@@ -43,8 +43,9 @@ class Request:
         return estimator if isinstance(estimator, cls) else None
 
 
-def build(name: str, preparation: Preparation, *, classify: bool) -> Any:
+def build(name: str, preparation: Preparation, classes: int) -> Any:
     """A family's model with ordinary settings, behind the steps that its input needs."""
+    classify = classes > 0
     if name in ("polynomial", "boosting"):
         preparation = preparation.dense()
     scaled = (
@@ -52,7 +53,7 @@ def build(name: str, preparation: Preparation, *, classify: bool) -> Any:
     )
     model = (_classifier if classify else _regressor)(name)
     if name in ("tree", "forest", "boosting"):
-        return preparation.before(model)
+        return preparation.compact(classes).before(model)
     if name != "polynomial":
         return preparation.before(*scaled, model)
     steps = [SoftScaler(), PolynomialFeatures(include_bias=False), model] if classify else [model]

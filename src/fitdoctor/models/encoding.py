@@ -13,14 +13,13 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.validation import check_is_fitted
 
 from fitdoctor.models.frames import as_pandas
+from fitdoctor.models.means import TargetMeans
 from fitdoctor.models.words import WordWeights
 
 Role = Literal["number", "category", "many-valued", "date", "text"]
 
 MOST_LEVELS = 30  # indicator columns for one category; rarer levels share the last
-MOST_TARGET_COLUMNS = 8
 FREE_TEXT_WORDS = 4
-PRIOR_ROWS = 5
 
 
 def find_roles(X: Any) -> dict[Hashable, Role]:
@@ -55,6 +54,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     Columns named in `many` also get cross-fitted target means, those in `texts` get TF-IDF
     weights, and those in `drop` are ignored. The others' roles follow from their types.
+    With `compact`, every category gets target means instead of indicators.
     """
 
     def __init__(
@@ -63,11 +63,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         many: Sequence[Hashable] = (),
         texts: Sequence[Hashable] = (),
         classify: bool = False,
+        compact: bool = False,
     ) -> None:
         self.drop = drop
         self.many = many
         self.texts = texts
         self.classify = classify
+        self.compact = compact
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.fit_transform(X, y)
@@ -86,6 +88,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         texts = [place[name] for name, role in self.roles_.items() if role == "text"]
         numbers = sorted(set(place.values()) - {*words, *texts})
         many = [place[name] for name in self.many if name in place]
+        few = [at for at in words if at not in many]
         indicators = OneHotEncoder(
             handle_unknown="infrequent_if_exist", max_categories=MOST_LEVELS, sparse_output=False
         )
@@ -94,8 +97,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.columns_ = ColumnTransformer(
             [
                 ("numbers", gaps, numbers),
-                ("levels", indicators, words),
-                ("means", _TargetMeans(self.classify), many),
+                ("levels", indicators, [] if self.compact else words),
+                ("few", TargetMeans(self.classify, cross_fit=False), few if self.compact else []),
+                ("many", TargetMeans(self.classify, cross_fit=True), many),
                 *((f"words{text}", WordWeights(), text) for text in texts),
             ]
         ).set_output(transform="default")
@@ -145,49 +149,3 @@ def _calendar(column: "pd.Series[Any]") -> dict[str, NDArray[Any]]:
         "hour": dates.dt.hour,
     }
     return {name: np.asarray(part, dtype=np.float64) for name, part in parts.items()}
-
-
-class _TargetMeans(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Each level's mean target, or its shares of the commonest classes, shrunk to the whole.
-
-    Training rows get means from other rows only. Unlike scikit-learn's TargetEncoder, it works
-    on the tiny subsets of a learning curve, where a class may have one row.
-    """
-
-    def __init__(self, classify: bool) -> None:
-        self.classify = classify
-
-    def fit(self, X: Any, y: Any) -> Self:
-        self.fit_transform(X, y)
-        return self
-
-    def fit_transform(self, X: Any, y: Any = None, **params: Any) -> NDArray[Any]:
-        targets = np.asarray(y)[:, None]
-        if self.classify:
-            common = pd.Series(targets[:, 0]).value_counts().index.to_numpy()
-            targets = targets == common[: min(max(len(common) - 1, 1), MOST_TARGET_COLUMNS)]
-        targets = targets.astype(np.float64)
-        self.level_ = targets.mean(axis=0)
-        self.means_ = self._means(X, targets)
-        folds = np.random.default_rng(0).permutation(len(X)) % 5
-        encoded = np.empty((len(X), X.shape[1] * targets.shape[1]))
-        for fold in np.unique(folds):
-            held = folds == fold
-            encoded[held] = self._look_up(self._means(X[~held], targets[~held]), X[held])
-        return encoded
-
-    def transform(self, X: Any) -> NDArray[Any]:
-        return self._look_up(self.means_, X)
-
-    def get_feature_names_out(self, sources: list[str]) -> list[str]:
-        return [f"{name} (target mean)" for name in sources for _ in self.level_]
-
-    def _means(self, X: Any, targets: NDArray[Any]) -> list[pd.DataFrame]:
-        levels = [pd.DataFrame(targets - self.level_).groupby(column) for column in X.T]
-        return [level.sum() / (level.count() + PRIOR_ROWS) for level in levels]
-
-    def _look_up(self, means: list[pd.DataFrame], X: Any) -> NDArray[Any]:
-        pairs = zip(means, X.T, strict=True)
-        return np.hstack(
-            [table.reindex(column, fill_value=0.0) + self.level_ for table, column in pairs]
-        )

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,8 @@ from fitdoctor.models.encoding import TableEncoder, find_roles
 from fitdoctor.models.features import SoftScaler
 from fitdoctor.models.frames import as_pandas, column_names
 from fitdoctor.models.words import MOST_DENSE_COLUMNS, Densify
+
+MANY_CATEGORIES = 12
 
 # These shape a model. Any other step may be there to choose or clean columns, so it is kept.
 MODELLING_STEPS = (
@@ -43,6 +45,7 @@ class Preparation:
     steps: tuple[Any, ...]
     width: int  # roughly, of the output
     is_sparse: bool = False
+    categories: int = 0  # among the input's columns
 
     def before(self, *steps: Any) -> Any:
         """These steps, then the given ones, as one estimator."""
@@ -66,6 +69,13 @@ class Preparation:
             except (AttributeError, ValueError):  # a step that does not name its output
                 names = column_names(X)
         return X, [str(name).rpartition("__")[2] for name in names]
+
+    def compact(self, classes: int) -> "Preparation":
+        """Without indicators where there would be very many: they slow trees and kernels down."""
+        last = self.steps[-1] if self.steps else None
+        if not isinstance(last, TableEncoder) or self.categories < MANY_CATEGORIES or classes > 2:
+            return self
+        return replace(self, steps=(*self.steps[:-1], clone(last).set_params(compact=True)))
 
     def dense(self) -> "Preparation":
         if not self.is_sparse:
@@ -94,7 +104,8 @@ def prepare(
         classify=classify,
     )
     widths = {"number": 1, "category": 5, "date": 6, "many-valued": 31, "text": 300}
-    return Preparation((encoder,), sum(widths[role] for role in roles.values()))
+    categories = sum(role in ("category", "many-valued") for role in roles.values())
+    return Preparation((encoder,), sum(widths[role] for role in roles.values()), False, categories)
 
 
 def has_gaps(X: Any) -> bool:

@@ -124,21 +124,17 @@ class MomentTable:
         features = self.X.shape[1]
         sums = np.zeros((self.width + 1, self.width + 1), order="F")
         step = max(CHUNK_CELLS // self.width, 256)
-        gram = np.zeros((features, features), order="F")
+        block = np.empty((min(step, len(rows)), self.width + 1))
         for start in range(0, len(rows), step):
             part = rows[start : start + step]
-            block = take(self.X, part)
-            block -= shift[:features]
-            rest = np.ones((len(part), len(sums) - features))
-            rest[:, :-1] = self.targets[part] - shift[features:]
+            filled = block[: len(part)]
+            np.subtract(take(self.X, part), shift[:features], out=filled[:, :features])
+            filled[:, features:-1] = self.targets[part] - shift[features:]
+            filled[:, -1] = 1
             if self.weights is not None:
-                root = np.sqrt(self.weights[part])[:, None]
-                block, rest = block * root, rest * root
-            gram = blas.dsyrk(1.0, block.T, beta=1.0, c=gram, overwrite_c=True)
-            sums[:features, features:] += (rest.T @ block).T
-            sums[features:, features:] += np.triu(rest.T @ rest)
-        sums[:features, :features] = gram
-        return sums
+                filled *= np.sqrt(self.weights[part])[:, None]
+            sums = blas.dsyrk(1.0, filled.T, beta=1.0, c=sums, overwrite_c=True)
+        return np.asarray(sums)
 
     @staticmethod
     def _centred(sums: Floats, shift: Floats) -> Moments:
