@@ -91,6 +91,8 @@ class Spread:
                 exponent = np.log(ratio) / np.log(sizes[-1] / sizes[0])
             # Past small-sample effects, no variance falls much faster than 1 / rows.
             exponent = np.clip(exponent, -0.2, 1.2)
+            # A slow fall has a part that stays for good, so it goes on slowing.
+            exponent = exponent * (0.7 + 0.3 * np.clip(exponent, 0, 1))
         at_own_size = larger * (sizes[-1] / self.size) ** exponent
         if self.ceiling is not None:
             at_own_size = np.minimum(at_own_size, mean(self.ceiling))

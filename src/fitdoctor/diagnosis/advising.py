@@ -26,7 +26,9 @@ class Advised:
 
 
 def advise(growth: Growth, tried: Tried, rows: int) -> Advised:
-    bench, gains = growth.bench, Gains(growth, tried.constant, rows)
+    bench = growth.bench
+    least = min((bench.error(proposal.trial).value for proposal in tried.proposals), default=0.0)
+    gains = Gains(growth, tried.constant, rows, least)
     pairs = [(p.trial, remedies.measured(p, gains, tried.final_size)) for p in tried.proposals]
     pairs = [(trial, remedy) for trial, remedy in pairs if not np.isnan(remedy.gain.value)]
     same_columns = [trial for trial, remedy in pairs if remedy.estimator is not None]

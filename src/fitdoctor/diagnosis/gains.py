@@ -19,6 +19,9 @@ TRAINING_SETS = 0.9  # times the folds' disagreement
 CATCHING_UP = 0.5  # times what the given model gains between fold size and full size
 DRIFT = 0.3  # times the gain, for each factor of e between those sizes
 
+CONTENDER = 0.15  # of the error, behind the pick
+QUICK_PACE = 0.3  # a sound model's error seldom falls faster than rows to the minus this
+
 
 def constant_trials(bench: Bench, size: int, seed: int) -> list[Trial]:
     """Models that ignore X. Which is the hardest to beat depends on the metric."""
@@ -39,6 +42,7 @@ class Gains:
     growth: Growth
     constant: Trial | None
     rows: int  # that the user would train on
+    least_error: float  # of any model that was tried
 
     @property
     def bench(self) -> Bench:
@@ -61,19 +65,31 @@ class Gains:
         """Of the given model, trained on all the rows."""
         size, scale = self.growth.top.size, self.growth.curve.scale
         later = self.forecast_share(self.growth, self.rows, size).times(abs(self.given(size).value))
+        # A plunging curve cannot fall through what the best model could reach.
+        measured, nearer = self.given(size).value, size / self.rows
+        floor = min(self.least_error, measured) * nearer**0.5
+        if measured > 0:
+            later = later.clip(-np.inf, (measured - floor) * (1 - nearer**2))
         margins = np.array([later.high - later.value, later.value - later.low])
         margins = np.hypot(margins, TRAINING_SETS * Z90 * self.given(size).fold_spread / 2)
         return self.given(size).estimate(margins, -later.value).clip(scale.lowest, scale.highest)
 
-    def shrinkage(self, size: int) -> float:
-        """A gain keeps its share of the error as the rows grow."""
-        measured = self.given(size).value
-        return self.error.value / measured if min(measured, self.error.value) > 0 else 1.0
+    def _shrinkage(self, size: int, gain: float) -> float:
+        """A gain keeps its share of the error, unless that takes a pace that no model keeps."""
+        measured, error = self.given(size).value, self.error.value
+        if min(measured, error) <= 0:
+            return 1.0
+        shrinkage = error / measured
+        most = error - (measured - gain) * (size / self.rows) ** QUICK_PACE
+        return min(shrinkage, max(most / gain, shrinkage / 4)) if gain > 0 else shrinkage
 
     def of(self, trial: Trial, among: Sequence[Trial] = ()) -> Estimate:
         given, bench = self.given(trial.size), self.bench
         gain = given - bench.error(trial)
-        flattery = selection_bias([given - bench.error(other) for other in among])
+        # A setting whose fits explode was never in the running, however wide its interval.
+        limit = (own := bench.error(trial).value) + CONTENDER * abs(own)
+        errors = [error for error in map(bench.error, among) if error.value <= limit]
+        flattery = selection_bias([given - error for error in errors])
         catching_up = abs(given.value - self.error.value)
         distance = log(max(self.rows / trial.size, 1))
         # Two models that hardly differ cannot drift far apart.
@@ -84,7 +100,7 @@ class Gains:
             DRIFT * distance * abs(gain.value),
         ]
         estimate = gain.estimate(float(np.linalg.norm(parts)), -flattery)
-        return self.bounded(estimate.times(self.shrinkage(trial.size)))
+        return self.bounded(estimate.times(self._shrinkage(trial.size, gain.value)))
 
     def bounded(self, gain: Estimate) -> Estimate:
         """Nothing can gain more than the whole error."""

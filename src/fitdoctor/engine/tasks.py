@@ -23,7 +23,7 @@ from fitdoctor.problem.arrays import size_in_bytes
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.splits import Split
 
-MOST_REMEMBERED_BYTES = 2**26
+MOST_REMEMBERED, MOST_REMEMBERED_BYTES = 100, 2**26
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,31 +106,29 @@ def _subset(task: Task, problem: Problem, split: Split, data_key: str) -> Subset
     if not recipe.prefix:
         return Subset(problem, split, most, task.refits and is_pairwise(task.grid.estimator))
     key = data_key, recipe.prefix_key, split.digest, most
-    if key not in (remembered := _transformed.subsets):
+    remembered = _transformed.subsets
+    if key not in remembered:
         subset, prefix = Subset(problem, split, most), clone(Pipeline(recipe.prefix))
         keep_inner_folds_honest(prefix, subset)
-        _make_room(data_key)
-        remembered[key] = subset.through(prefix)
+        while (
+            len(remembered) >= MOST_REMEMBERED
+            or sum(size for _, size in remembered.values()) > MOST_REMEMBERED_BYTES
+        ):
+            remembered.popitem(last=False)
+        subset = subset.through(prefix)
+        remembered[key] = subset, 3 * size_in_bytes(subset.X("fit"))  # with its other sides
     remembered.move_to_end(key)
-    return remembered[key]
+    return remembered[key][0]
 
 
 class _Transformed(threading.local):
     """Recent subsets behind their fitted prefixes, so that the next cell need not refit them."""
 
     def __init__(self) -> None:
-        self.subsets: OrderedDict[tuple[Any, ...], Subset] = OrderedDict()
+        self.subsets: OrderedDict[tuple[Any, ...], tuple[Subset, int]] = OrderedDict()
 
 
 _transformed = _Transformed()
-
-
-def _make_room(data_key: str) -> None:
-    held = 0
-    for key, subset in reversed(list(_transformed.subsets.items())):
-        held += 3 * size_in_bytes(subset.X("fit"))
-        if key[0] != data_key or held > MOST_REMEMBERED_BYTES:
-            del _transformed.subsets[key]
 
 
 def forget_subsets() -> None:

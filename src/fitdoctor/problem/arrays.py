@@ -1,5 +1,6 @@
 """Row access that treats arrays, sparse matrices, frames and lists alike."""
 
+import math
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -70,7 +71,7 @@ def size_in_bytes(X: Any) -> int:
     """Roughly the memory of X as a model sees it."""
     if sparse.issparse(X):
         return int(X.nnz) * 12
-    return int(np.prod(X.shape)) * 8 if hasattr(X, "shape") else 100 * len(X)
+    return math.prod(map(int, X.shape)) * 8 if hasattr(X, "shape") else 100 * len(X)
 
 
 def stack(first: Any, second: Any) -> Any:
