@@ -50,6 +50,7 @@ def test_an_identifier_is_left_out(table, name, values):
         (lambda X: np.exp(X["b"]), ("b",)),
         (lambda X: X["b"] > 2, ("b",)),
         (lambda X: X["a"] + X["c"], ("a", "c")),
+        (lambda X: 15 * X["a"] + X["c"], ("a", "c")),
         (lambda X: X["a"] / X["b"], ("a", "b")),
         (lambda X: X["a"] > X["b"], ("a", "b")),
     ],

@@ -10,7 +10,7 @@ from fitdoctor.diagnosis.gains import Gains
 from fitdoctor.diagnosis.growth import Growth
 from fitdoctor.diagnosis.result import Remedy
 from fitdoctor.diagnosis.trying import Tried
-from fitdoctor.diagnosis.verdict import Reading, finds_signal, read
+from fitdoctor.diagnosis.verdict import Reading, find_signal, read
 from fitdoctor.problem.estimate import Estimate
 
 
@@ -32,8 +32,8 @@ def advise(growth: Growth, tried: Tried, rows: int) -> Advised:
     pairs = [(p.trial, remedies.measured(p, gains, tried.final_size)) for p in tried.proposals]
     pairs = [(trial, remedy) for trial, remedy in pairs if not np.isnan(remedy.gain.value)]
     same_columns = [trial for trial, remedy in pairs if remedy.estimator is not None]
-    signal = finds_signal(gains, [growth.top, *same_columns, *tried.rivals])
-    if not signal:  # any gain is then a step towards predicting a constant
+    signal = find_signal(gains, [growth.top, *same_columns, *tried.rivals])
+    if signal == "none":  # any gain is then a step towards predicting a constant
         pairs = [(t, replace(r, advice="no") if r.estimator is not None else r) for t, r in pairs]
     usable = [pair for pair in pairs if pair[1].recommended and pair[1].estimator is not None]
     chosen, change = max(usable, key=lambda pair: pair[1].gain.value, default=(growth.top, None))
@@ -43,7 +43,7 @@ def advise(growth: Growth, tried: Tried, rows: int) -> Advised:
     curves = {trial: Growth.of_improved(bench, trial) for trial in better}
     flexible = None if rival is None else curves[rival]
     for_given = remedies.more_rows(gains, tried, [remedy for _, remedy in pairs], flexible)
-    for_given = for_given if signal else replace(for_given, advice="no")
+    for_given = replace(for_given, advice="no") if signal == "none" else for_given
     for_improved = remedies.more_rows_after(change, gains, curves[chosen]) if change else None
     reading = read(gains, pairs, for_given, for_improved, signal=signal)
 

@@ -34,7 +34,7 @@ def describe_data(
         task=problem.task,
         features=tuple(name for name in names[:MOST_LISTED] if name not in left_out),
         test_rows=test_rows,
-        target=str(getattr(problem.y, "name", None) or ""),
+        target=problem.target_name,
         classes=tuple(map(str, problem.classes)),
         roles={role: tuple(columns) for role, columns in roles.items() if columns},
         left_out=left_out,

@@ -32,10 +32,12 @@ from fitdoctor.problem.metrics import check_noise, resolve_metrics, with_familia
 from fitdoctor.problem.splits import Folds, in_unrelated_orders, is_count, make_folds
 
 FOLDS = 4
+TEST_FITS = 2  # of the largest fit so far, kept back from a time budget for the test
 REPEATS = 3
 FEW_ROWS = 3000  # up to here, folds are repeated
 MANY_ROWS = 60_000  # from here on, two of the folds are precise enough
 MOST_VALIDATION_ROWS = 25_000
+VALIDATED_PER_SECOND = 200  # of a time budget
 
 
 def diagnose(
@@ -86,7 +88,7 @@ def diagnose(
         problem, held = set_aside(engine, checkup, test_size, test, seed)
         model = resolve_model(engine, estimator, checkup, problem, scoring, seed)
         metrics = with_familiar(resolve_metrics(scoring, model, problem), model, problem)
-        folds, per_repeat, repeats = _folds(problem, cv, seed)
+        folds, per_repeat, repeats = _folds(problem, cv, seed, engine.budget)
         named = None
         if param_name is not None or param_range is not None:
             named = choose_parameter(model, problem.X, folds.largest, param_name, param_range, seed)
@@ -99,9 +101,10 @@ def diagnose(
             bench, model, preparation_for(model, problem), seed, checkup.request is not None
         )
         rows = len(problem.rows) + (len(held) if test is None else 0)
-        tried = try_remedies(patient, growth, named, extra)
-        advice = advise(growth, tried, rows)
-        parts = decomposition_of(patient, growth, advice.flexible, rows, noise)
+        with engine.keeping_back(TEST_FITS * growth.top.seconds):
+            tried = try_remedies(patient, growth, named, extra)
+            advice = advise(growth, tried, rows)
+            parts = decomposition_of(patient, growth, advice.flexible, rows, noise)
         tested = score_once(bench, advice.chosen, held, seed)
 
         validation = bench.error(advice.chosen).value
@@ -145,7 +148,7 @@ def diagnose(
         return diagnosis
 
 
-def _folds(problem: Problem, cv: Any, seed: int) -> tuple[Folds, int, int]:
+def _folds(problem: Problem, cv: Any, seed: int, budget: float) -> tuple[Folds, int, int]:
     """The folds, how many make one repeat, and how many repeats the remedies get.
 
     Small tables get repeated folds; large ones get fewer, with fewer validation rows.
@@ -158,7 +161,8 @@ def _folds(problem: Problem, cv: Any, seed: int) -> tuple[Folds, int, int]:
         folds = replace(
             folds, splits=[replace(s, fold=at) for at, s in enumerate(folds.splits[-2:])]
         )
-    folds = in_unrelated_orders(problem, folds, seed).thinned(folds.largest, MOST_VALIDATION_ROWS)
+    validated = int(np.clip(VALIDATED_PER_SECOND * budget, FEW_ROWS, MOST_VALIDATION_ROWS))
+    folds = in_unrelated_orders(problem, folds, seed).thinned(folds.largest, validated)
     repeats = 1 if problem.unit_count > 400 else 2 if rows > 130 else 3
     return folds, len(folds) // made, min(repeats, made)
 

@@ -111,6 +111,11 @@ class Gains:
         return np.nan if self.constant is None else self.bench.error(self.constant).value
 
     @cached_property
+    def negligible(self) -> float:
+        """An error below this is a perfect fit but for rounding."""
+        return float(np.nan_to_num(1e-5 * abs(self.baseline)))
+
+    @property
     def yardstick(self) -> float:
-        """The error that gains are shares of; for a perfect fit, enough to dwarf rounding."""
-        return float(np.fmax(abs(self.error.value), 1e-5 * abs(self.baseline)))
+        """The error that gains are shares of."""
+        return max(abs(self.error.value), self.negligible)

@@ -13,6 +13,7 @@ from fitdoctor.curves.forecasting import BeyondValidated
 from fitdoctor.curves.learning import LearningCurve
 from fitdoctor.curves.spread import gather
 from fitdoctor.diagnosis.bench import Bench, Trial
+from fitdoctor.errors import InputError
 from fitdoctor.models.code import describe_model
 from fitdoctor.models.settings import is_slow, least_rows
 from fitdoctor.problem.estimate import Estimate
@@ -43,7 +44,7 @@ class Growth:
             "Learning curve",
             (reached, folds),
             (reached[-1:], bench.every_fold[len(folds) :]),
-            share=0.35,
+            share=0.45,
         )
         for trial in trials[len(reached) :]:
             if not reached[-1].cells or _is_flat(bench, reached):
@@ -55,7 +56,10 @@ class Growth:
             reached.pop()
         growth = cls(bench, reached, noise)
         if not bench.error(growth.top).known.any():
-            record.require_some(bench.results[len(reached) - 1])
+            record.require_some(bench.results[0])
+            raise InputError(
+                f"The {bench.scale.label} is undefined on every fold. Choose another metric."
+            )
         return growth
 
     @classmethod
@@ -73,6 +77,12 @@ class Growth:
     @property
     def top(self) -> Trial:
         return self.trials[-1]
+
+    def ends_far_from(self, rows: int) -> bool:
+        """Whether time ran out so early that `rows` lies beyond what a forecast can vouch for."""
+        forecast = self.curve.forecast
+        beyond = forecast is None or rows > forecast.validated_rows
+        return beyond and not _is_flat(self.bench, self.trials)
 
     def at_most(self, size: float) -> Trial | None:
         return next((trial for trial in reversed(self.trials) if trial.size <= size + 1), None)
@@ -132,6 +142,8 @@ def _sizes(bench: Bench, model: Any) -> list[int]:
     folds = bench.folds
     largest = min(folds.largest, max(MOST_ROWS, len(bench.problem.rows) // 4))
     powers = [0, 0.5, 1, 1.5, 2, 3, 4, 5] if largest <= QUICK_ROWS else list(range(9))
+    if largest > QUICK_ROWS and bench.engine.budget < np.inf:  # reach counts for more than detail
+        powers = [0, 1, 2, 3, 5, 7, 9]
     smallest = _smallest(bench, model)
     sizes = [int(largest / 2**power) for power in powers]
     if len(sizes := [size for size in sizes if size >= smallest]) < 4:

@@ -8,11 +8,11 @@ import numpy as np
 
 from fitdoctor.curves.checkup import Checkup
 from fitdoctor.curves.measured import Measured, block_count
-from fitdoctor.diagnosis.bench import Bench, Trial
+from fitdoctor.diagnosis.bench import MOST_TRAIN_ROWS, Bench, Trial
 from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.runner import Engine
 from fitdoctor.errors import InputError
-from fitdoctor.problem.arrays import Index, count_rows, stack
+from fitdoctor.problem.arrays import Index, count_rows, size_in_bytes, stack
 from fitdoctor.problem.data import Problem, check_features, group_codes, require_target, time_ranks
 from fitdoctor.problem.estimate import Estimate
 from fitdoctor.problem.finding import Finding
@@ -21,6 +21,7 @@ from fitdoctor.problem.splits import Folds, Split, jackknife_blocks, shuffled, s
 
 LEAST_ROWS = 20
 LEAST_TEST_ROWS = 2
+COPY_BYTES = 2 * 10**8  # the final fit copies no more of X than this, or than half of it
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,8 @@ def score_once(bench: Bench, chosen: Trial, held: Index, seed: int) -> Tested:
             [Split(work.rows[work.time[work.rows].argsort(kind="stable")], held)], latest_last=True
         )
     affordable = chosen.size * (0.8 * max(engine.seconds_left, 0) / chosen.seconds) ** 0.8
-    (split,) = folds.at(int(min(max(affordable, chosen.size), len(work.rows))))
+    fits_memory = max(COPY_BYTES / size_in_bytes(work.X), 0.5) * count_rows(work.X)
+    (split,) = folds.at(int(min(max(min(affordable, fits_memory), chosen.size), len(work.rows))))
     same_classes = len(whole.classes) == len(work.classes)
     metrics = (
         with_familiar(bench.metrics[:1], chosen.estimator, whole)
@@ -137,6 +139,7 @@ def score_once(bench: Bench, chosen: Trial, held: Index, seed: int) -> Tested:
         [split],
         metrics,
         train_scores=False,
+        most_train_rows=MOST_TRAIN_ROWS,
         blocks=blocks,
         label="test",
         essential=True,
@@ -148,8 +151,9 @@ def score_once(bench: Bench, chosen: Trial, held: Index, seed: int) -> Tested:
         return Tested()
     findings = []
     if len(split.train) < 0.99 * len(work.rows):
-        message = f"For lack of time, the tested model learned from only {len(split.train):,} rows."
-        findings.append(Finding("time_budget", (), message))
+        saved = "time" if affordable < fits_memory else "memory"
+        message = f"To save {saved}, the tested model learned from only {len(split.train):,} rows."
+        findings.append(Finding("test_on_fewer_rows", (), message))
     if not same_classes:
         findings.append(
             Finding("unseen_class", (), "The test rows have a class that no other row has.")
@@ -158,6 +162,11 @@ def score_once(bench: Bench, chosen: Trial, held: Index, seed: int) -> Tested:
     familiar = {
         metric.scale.familiar: float(metric.scale.quoted(score)) for metric, score in scores
     }
-    return Tested(
-        error.estimate().clip(bench.scale.lowest, bench.scale.highest), familiar, tuple(findings)
+    # A few test rows may hold none of the rare large losses that the validation rows showed.
+    validated = np.unique(
+        np.concatenate([bench.folds.splits[fold].validation for fold in chosen.cells])
     )
+    expected = bench.error(chosen).margins * np.sqrt(len(validated) / len(held))
+    below, above = error.margins[0], max(error.margins[1], expected[1])
+    estimate = Estimate(error.value, float(error.value - below), float(error.value + above))
+    return Tested(estimate.clip(bench.scale.lowest, bench.scale.highest), familiar, tuple(findings))

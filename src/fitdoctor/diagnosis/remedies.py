@@ -54,7 +54,8 @@ def more_rows(
     gain = share.plus(value - share.value).times(abs(gains.error.value))
     if (least := vanishing_variance(growth.top.base, changes)) and least.value > gain.value:
         gain = Estimate(least.value, max(least.low, gain.low), max(least.high, gain.high))
-    advice = advice_for(gain, gains.yardstick, MATERIAL) if growth.curve.forecast else "maybe"
+    advice = advice_for(gain, gains.yardstick, MATERIAL)
+    advice = "maybe" if growth.ends_far_from(MORE_ROWS * rows) else advice
     words = f"{_collect(gains)} for this model"
     return Remedy(
         "more_rows", gains.bounded(gain), advice, "forecast", words, rows=MORE_ROWS * rows
@@ -67,7 +68,7 @@ def more_rows_after(change: Remedy, gains: Gains, growth: Growth) -> Remedy | No
     if (share := growth.share(rows, gains.rows)) is None:
         return None
     gain, words = gains.bounded(share.times(error)), f"{_collect(gains)} for the improved model"
-    advice = advice_for(gain, error, MATERIAL)
+    advice = advice_for(gain, max(error, gains.negligible), MATERIAL)
     return replace(
         change, kind="more_rows", gain=gain, advice=advice, basis="forecast", words=words, rows=rows
     )

@@ -19,6 +19,7 @@ from fitdoctor.diagnosis.tuning import Turning, turnings
 
 SCREEN_ROWS = 8000  # knobs and columns are searched on no more
 FINAL_ROWS = 130_000  # finalists and rival families train on no more
+LEAST_ROWS = 400  # what is tried on fewer says little about a larger table
 ROUNDS = 5
 MOST_RETRIED = 3
 # About how many of the given model's fits each stage costs, for fitting it into a time budget.
@@ -83,6 +84,7 @@ def _affordable(growth: Growth, most_rows: int, fits: int) -> Trial:
     """The given model's largest trial of which the time left allows this many fits."""
     left = growth.bench.engine.seconds_left
     within = [trial for trial in growth.trials if trial.size <= most_rows] or growth.trials[:1]
+    within = [trial for trial in within if trial.size >= LEAST_ROWS] or within[-1:]
     # Where small subsets are hardly quicker, nothing is gained by using them.
     limit = max(left / fits, 2 * min(trial.seconds for trial in within)) if left < inf else inf
     return next(trial for trial in reversed(within) if trial.seconds <= limit)

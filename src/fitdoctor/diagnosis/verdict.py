@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,8 +12,13 @@ from fitdoctor.diagnosis.result import MATERIAL, OPEN, SIMPLER, Remedy, Verdict
 from fitdoctor.problem import formulas
 from fitdoctor.problem.estimate import Z90, Estimate
 
+Signal = Literal["found", "unsure", "none"]
+
+SURE = 2.7  # standard errors by which a model must beat a constant; or else
+NATS = 3.5  # the log likelihood ratio, for the metrics that have one
+LARGE_LEAD = 0.1  # too large a share of the constant's error to call it no signal
 # Rows times the fall in error, as a share, over this is about the log likelihood ratio.
-PER_NAT = {
+PER_NAT: dict[Any, float] = {
     formulas.neg_rmse: 1,
     formulas.neg_mse: 2,
     formulas.r2: 2,
@@ -41,32 +47,28 @@ class Reading:
     variance_side: Estimate
 
 
-def finds_signal(gains: Gains, trials: Sequence[Trial]) -> bool:
+def find_signal(gains: Gains, trials: Sequence[Trial]) -> Signal:
     """Whether any model beats a constant by more than the best of many would by chance."""
     bench = gains.bench
+    signal: Signal = "none"
     if gains.constant is None:
-        return True
+        return "unsure"
     baseline = bench.error(gains.constant)
-    per_nat = PER_NAT.get(bench.metrics[0].formula)  # type: ignore[arg-type]
+    per_nat = PER_NAT.get(bench.metrics[0].formula)
     for trial in trials:
         lead = baseline - bench.error(trial)
-        if (
-            lead.known[bench.first_repeat].sum() < baseline.known[bench.first_repeat].sum()
-            and not lead.value > 0.1 * baseline.value
-        ):
-            continue  # dropped early, so it has not met all the rows
-        share, errors = (
-            lead.value / (abs(baseline.value) or 1),
-            lead.value / (lead.margins[0] / Z90 + 1e-300),
-        )
-        likely = (
-            per_nat is not None
-            and share * bench.problem.unit_count / per_nat > 3.5
-            and errors > 0.8
-        )
-        if likely or (errors > 2.7 and share > 0.005):
-            return True
-    return False
+        share = lead.value / (abs(baseline.value) or 1)
+        dropped_early = (baseline.known & ~lead.known)[bench.first_repeat].any()
+        if dropped_early and not share > LARGE_LEAD:
+            continue
+        standard_errors = lead.value / (lead.margins[0] / Z90 + 1e-300)
+        if standard_errors > SURE and share > 0.005:
+            return "found"
+        if per_nat is not None and standard_errors > 0.8:
+            if share * bench.problem.unit_count / per_nat > NATS:
+                return "found"
+            signal = "unsure" if share > LARGE_LEAD else signal
+    return signal
 
 
 def read(
@@ -75,7 +77,7 @@ def read(
     more_rows: Remedy,
     improved_rows: Remedy | None,
     *,
-    signal: bool,
+    signal: Signal,
 ) -> Reading:
     own = [(trial, remedy) for trial, remedy in tried if remedy.kind in SIMPLER]
     richer = [(trial, r) for trial, r in tried if r.kind not in SIMPLER and r.estimator is not None]
@@ -88,9 +90,11 @@ def read(
         max((r.gain.value for _, r in richer if r.recommended), default=0),
     )
     cut_short = not all(cells.done.all() for cells in gains.bench.results)
-    if not signal:
-        verdict = "inconclusive" if cut_short else "no_signal"
-    elif bias is None and verdict == "at_floor":
+    if signal != "found":
+        verdict = "inconclusive" if cut_short or signal == "unsure" else "no_signal"
+    elif (bias is None and verdict == "at_floor") or (
+        cut_short and gains.growth.ends_far_from(more_rows.rows or 0)
+    ):
         verdict = "inconclusive"
     headline = HEADLINES[verdict]
     if verdict in SIDED and not any(r.recommended for r in (more_rows, *(r for _, r in tried))):
@@ -140,21 +144,16 @@ def _bias_side(
 
 def _decide(bias: Estimate | None, variance: Estimate, error: float, richer_gain: float) -> Verdict:
     def material(side: Estimate | None) -> bool:
-        return side is not None and side.value > MATERIAL * error and _assured(side) > 0
+        if side is None or side.value <= MATERIAL * error:
+            return False
+        return _assured(side) > (0 if side.value > OPEN * error else side.value / 2)
 
-    if material(bias) or material(variance):
-        return (
-            "both"
-            if material(bias) and material(variance)
-            else "high_bias"
-            if material(bias)
-            else "high_variance"
-        )
+    if material(bias):
+        return "both" if material(variance) else "high_bias"
+    if material(variance):
+        return "high_variance"
     if bias is not None and richer_gain > MATERIAL * error:  # material only as a whole
         return "high_bias" if bias.value > variance.value else "high_variance"
     sides = [side for side in (bias, variance) if side is not None]
-    return (
-        "inconclusive"
-        if any(side.high > OPEN * error or side.value > MATERIAL * error for side in sides)
-        else "at_floor"
-    )
+    still_open = any(side.high > OPEN * error or side.value > MATERIAL * error for side in sides)
+    return "inconclusive" if still_open else "at_floor"

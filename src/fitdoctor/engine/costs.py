@@ -10,11 +10,13 @@ STEEPEST = 2.5  # kernel methods grow faster than the rows squared, but not by m
 
 class Costs:
     def __init__(self) -> None:
+        self.latest = 0.0  # the best guess for a task of a new kind
         # By grid label, then by training rows: [seconds, cells].
         self._spent: dict[tuple[str, str], dict[int, list[float]]] = defaultdict(dict)
 
     def record(self, task: Task, seconds: float) -> None:
         totals = self._spent[_kind(task)].setdefault(task.rows, [0.0, 0])
+        self.latest = seconds
         totals[0] += seconds
         totals[1] += len(task.splits)
 

@@ -3,6 +3,8 @@
 import os
 import time
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import inf
 from numbers import Real
 from types import TracebackType
@@ -66,6 +68,16 @@ class Engine:
         except KeyboardInterrupt:
             self.interrupted = True
         return results
+
+    @contextmanager
+    def keeping_back(self, seconds: float) -> Iterator[None]:
+        """Leave these seconds of the budget to whatever follows."""
+        self.deadline -= seconds
+        try:
+            yield
+        finally:
+            self.deadline += seconds
+            forget_subsets()
 
     def finish(self, result: Any) -> Any:
         if self.interrupted:

@@ -172,7 +172,8 @@ class Schedule:
             task.grid.essential and not np.isfinite(cells.validation).any()
         ):
             return inf
-        return self.deadline - (self.engine.costs.predict(task, least_growth=1) or 0.0)
+        costs = self.engine.costs
+        return self.deadline - (costs.predict(task, least_growth=1) or costs.latest)
 
     def _work_left(self) -> float:
         """Seconds on one core. A task of an unknown kind is taken to be like the known ones."""

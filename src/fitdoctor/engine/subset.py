@@ -71,6 +71,10 @@ class Subset:
         fitted = prefix.fit_transform(self.raw("fit"), self.y("fit"))
         return replace(self, pairwise=False, prefix=prefix, _features={"fit": fitted})
 
+    def release(self) -> None:
+        """Free the rows' copies; they are taken again if they are needed."""
+        self._features.clear()
+
     def borrowed(self) -> "Subset":
         """A copy for a model that might overwrite its input."""
         return replace(self, _features={}, _lender=self)

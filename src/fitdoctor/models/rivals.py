@@ -30,7 +30,12 @@ def _rival(words: str, estimator: Any, name: str, values: tuple[Any, ...]) -> Ri
 def rivals(preparation: Preparation, classes: int, rows: int) -> list[Rival]:
     """Those that suit a final fit on this many rows, the cheapest first."""
     dense, classify = preparation.dense(), classes > 0
-    found = [_linear(preparation, classify)]
+    # Splines triple the columns, which a large table has no memory for.
+    found = (
+        [_linear(preparation, classify)]
+        if rows <= MOST_ROWS_FOR_FOREST or preparation.is_sparse
+        else []
+    )
     if classes <= MOST_BOOSTED_CLASSES or rows > MOST_ROWS_FOR_GAUSSIAN:
         rounds = (15, 30, 60, 120) if rows < 600 or classes > 2 else (30, 60, 120, 240)
         found.append(

@@ -37,6 +37,7 @@ class Problem:
     time: Index | None = None  # the rank of each row's time; equal times share one
     weights: Floats | None = None
     copies: Index | None = None  # a code per row, shared by the copies of a row
+    target_name: str = ""
     fit_params: dict[str, Any] = field(default_factory=dict)
     score_params: dict[str, Any] = field(default_factory=dict)
 
@@ -101,12 +102,14 @@ def check_problem(
                 f"Inconsistent numbers of samples: X has {total:,} rows and {name} has "
                 f"{count_rows(values):,}. They need a value per row."
             )
+    target_name = str(getattr(y, "name", None) or "")
     y, task = _check_target(estimator, y, task)
     problem = Problem(
         X,
         y,
         task,
         np.arange(total),
+        target_name=target_name,
         groups=None if groups is None else group_codes(groups),
         time=None if time is None else time_ranks(time),
         weights=None if sample_weight is None else _check_weights(sample_weight),

@@ -33,6 +33,10 @@ class Plain(Sweep):
         for setting in wanted:
             own = subset if subset.prefix is None else subset.borrowed()
             model = fit(with_setting(self.model, self.settings[setting]), own)
+            if own.rows("train") is not own.rows(
+                "fit"
+            ):  # a large subset, of which a sample is scored
+                own.release()
             answers = answers_of(model, own, setting)
             if subset.prefix is not None:
                 rest = [(self.step_name, model)] if self.step_name else model.steps

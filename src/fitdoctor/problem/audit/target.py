@@ -33,9 +33,9 @@ def find_leaks(frame: pd.DataFrame, problem: Problem) -> list[Leak]:
     classify = problem.task == "classification"
     shares = {name: _explained_alone(column, truth, classify) for name, column in frame.items()}
     leaks = [Leak((name,), share) for name, share in shares.items() if share >= ALONE]
-    numbers = frame.select_dtypes("number").drop(
-        columns=[leak.columns[0] for leak in leaks], errors="ignore"
-    )
+    # A column that nearly gives it away may be one term of a sum that does so exactly.
+    whole = [leak.columns[0] for leak in leaks if classify or leak.explained >= TOGETHER]
+    numbers = frame.drop(columns=whole).select_dtypes("number")
     numbers = numbers.astype(np.float64).replace([np.inf, -np.inf], np.nan)
     numbers = numbers.loc[:, numbers.notna().mean() > 0.9].dropna()
     if numbers.shape[1] < 2 or len(numbers) < 20:
@@ -48,7 +48,9 @@ def find_leaks(frame: pd.DataFrame, problem: Problem) -> list[Leak]:
         positive = numbers.loc[:, numbers.min() > 0]
         if combined is None and target.min() > 0 and positive.shape[1] > 1:
             combined = _sum(positive.apply(np.log), np.log(target))
-    return leaks + ([combined] if combined else [])
+    if combined is None:
+        return leaks
+    return [combined, *(leak for leak in leaks if leak.columns[0] not in combined.columns)]
 
 
 def _explained_alone(column: "pd.Series[Any]", truth: Any, classify: bool) -> float:
