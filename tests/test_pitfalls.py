@@ -32,7 +32,7 @@ def kinds(result):
 def witnessed(analysis, y, **options):
     """The training rows, the predicted rows and the weights of every fit."""
     Witness.seen = []
-    X = np.c_[np.arange(len(y)) + 0.5, np.random.default_rng(0).normal(size=len(y))]
+    X = np.arange(len(y)) + 0.5
     return analysis(Witness(), X, y, n_jobs=1, **options), Witness.seen
 
 

@@ -28,8 +28,12 @@ def estimate_noise(
     problem: Problem, spreads: Iterable[Spread | None], blocks: Index, neighbours: Estimate | None
 ) -> Estimate:
     """The least of what each model has left without its variance. Each is an upper bound."""
-    lasting = [lasting_error(s, Means(problem, s.rows, blocks)) for s in spreads if s is not None]
-    least = min(lasting, key=lambda means: means[0])
+    bounds = []
+    for spread in filter(None, spreads):
+        means = Means(problem, spread.rows, blocks)
+        bounds.append((lasting_error(spread, means), means(spread.losses)[0]))
+    # The plain least would favour whichever model's variance happened to be overestimated.
+    least, _ = min(bounds, key=lambda bound: bound[0][0] + bound[1])
     noise = Estimate.around(least[0], margin(least))
     # Neighbours give a much rougher figure, so they overrule only where they clearly differ.
     clearly_less = neighbours is not None and 2 * neighbours.high - neighbours.value < noise.value

@@ -12,6 +12,7 @@ from fitdoctor.diagnosis.planning.result import Design, Step
 from fitdoctor.problem.estimate import Estimate
 
 LEAST_ROWS = 20
+ALIKE = 0.01  # of the error; no forecast is more precise
 REACH = 10  # the frontier runs from a tenth of the budget to ten times it
 STEPS = 41
 
@@ -75,9 +76,10 @@ class Market:
             gains = [g.gain(count, g.top.size) for g, count in ((first, best.rows), (second, rows))]
             # Two forecasts from one pilot err alike, so only half their doubt separates them.
             doubts = [(gain.high - gain.low) / 4 for gain in gains if gain is not None]
-            marked[choice] = replace(
-                design, tied=bool(behind <= np.linalg.norm([paired.margins[0], *doubts]))
+            margin = max(
+                np.linalg.norm([paired.margins[0], *doubts]), ALIKE * abs(best.error.value)
             )
+            marked[choice] = replace(design, tied=bool(behind <= margin))
         return marked
 
     def frontier(self, budget: float) -> tuple[Step, ...]:
