@@ -80,10 +80,8 @@ def test_a_test_file_and_a_candidate(run):
 
 
 def test_curves_give_the_librarys_numbers(run):
-    table, flags = (
-        pd.read_parquet("houses.parquet"),
-        "--target price --drop town --drop Id --drop one --model polynomial --json -",
-    )
+    table = pd.read_parquet("houses.parquet")
+    flags = "--target price --drop town --drop Id --drop one --model polynomial --json -"
     for file in ("houses.csv", "houses.parquet"):
         found = json.loads(run(f"validation-curve {file} {flags} --param degree --values 1,6")[1])
         expected = fd.validation_curve(

@@ -60,10 +60,8 @@ def test_the_sliders_move_their_readouts_and_charts(visit, diagnosis):
     rows.locator("input").press("End")
     assert f"RMSE {ahead['value'][-1]:.2f}" in rows.locator("output").inner_text()
 
-    complexity, values = (
-        figure_with(tab, "How does the setting"),
-        diagnosis["surface"]["param_range"],
-    )
+    complexity = figure_with(tab, "How does the setting")
+    values = diagnosis["surface"]["param_range"]
     assert "(now)" in complexity.locator("output").inner_text()
     complexity.locator("input").press("End")
     assert complexity.locator("output").inner_text().startswith(f"degree = {values[-1]}:")

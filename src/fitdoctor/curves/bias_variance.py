@@ -82,10 +82,8 @@ def bias_variance(
     if not isinstance(rounds, int | np.integer) or rounds < 2:
         raise InputError(f"rounds must be a whole number from 2 up; got {rounds!r}.")
     check_noise(noise)
-    checkup, seed = (
-        Checkup.start(estimator, X, y, groups, time, sample_weight),
-        as_seed(random_state),
-    )
+    checkup = Checkup.start(estimator, X, y, groups, time, sample_weight)
+    seed = as_seed(random_state)
     require_target(checkup.problem, LEAST_ROWS if input_noise is None else 2)
     with Engine(n_jobs=n_jobs, time_budget=time_budget, cache=cache) as engine:
         problem = checkup.with_hidden_structure(engine, checkup.with_copies())
@@ -135,10 +133,8 @@ class _Job:
         problem, passes = self.problem, make_passes(self.problem, rounds, self.seed)
         spreads: list[Spread | None]
         if not self.parameter and (batched := batched_spread(self.model, problem, passes)):
-            spreads, run = (
-                [batched[0]],
-                Run({"least squares": sum(p.trains[..., 0].size for p in passes)}),
-            )
+            spreads = [batched[0]]
+            run = Run({"least squares": sum(p.trains[..., 0].size for p in passes)})
             hides_bias = self.noise is None and noise_of.has_structure(
                 np.asarray(problem.X, float), batched[1]
             )
@@ -194,10 +190,8 @@ class _Job:
             x = refits.points_along(x_range)
             at = np.concatenate([at, x[:, None]])
         predicted = refits.predict(at, sd, rounds, self.seed, loss.method)
-        means, targets = (
-            Means(problem, rows, self.blocks),
-            loss.points(take(problem.truth, rows), PREDICT),
-        )
+        means = Means(problem, rows, self.blocks)
+        targets = loss.points(take(problem.truth, rows), PREDICT)
         titles = self.parameter.titles if self.parameter else [describe_model(self.model)]
         found = []
         for fits, title in zip(predicted, titles, strict=True):

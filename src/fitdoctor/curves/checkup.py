@@ -21,6 +21,7 @@ from fitdoctor.problem.audit import columns
 from fitdoctor.problem.copies import find_copies, first_of_each
 from fitdoctor.problem.data import Problem, check_problem, time_ranks
 from fitdoctor.problem.finding import Finding
+from fitdoctor.problem.splits import is_count
 
 LEAST_ROWS = 30  # below this, a probe measures nothing
 MOST_AUDITED_COLUMNS = 2000
@@ -38,7 +39,7 @@ class Checkup:
     def start(
         cls, estimator: Any, X: Any, y: Any, groups: Any, time: Any, weights: Any, cv: Any = None
     ) -> "Checkup":
-        """`groups=False` and `time=False` rule out looking for them."""
+        """`groups=False` and `time=False` rule out looking for them, as a splitter does."""
         request = Request.of(estimator)
         problem = check_problem(
             estimator if request is None else request.model,
@@ -49,11 +50,10 @@ class Checkup:
             sample_weight=weights,
             task=None if request is None else request.task,
         )
-        if (
-            isinstance(cv, TimeSeriesSplit) and problem.time is None
-        ):  # it says that rows are in order
-            problem, time = replace(problem, time=problem.rows), False
+        if isinstance(cv, TimeSeriesSplit) and problem.time is None:
+            problem = replace(problem, time=problem.rows)  # it says that the rows are in order
         seeks = [role for role, given in (("time", time), ("groups", groups)) if given is None]
+        seeks = seeks if cv is None or is_count(cv) else []
         return cls(problem, request, seeks)
 
     @cached_property
@@ -154,9 +154,8 @@ class Checkup:
             )
             yield Suspect("groups", found.column, found.codes, what, found.sure)
         if "time" in self.seeks and (date := columns.date_column(frame)) is not None:
-            times = frame[date].fillna(
-                frame[date].dropna().min()
-            )  # undated rows are never tested on
+            # Undated rows count as the earliest, so they are never tested on.
+            times = frame[date].fillna(frame[date].dropna().min())
             yield Suspect("time", date, time_ranks(times), f"{str(date)!r} is a date")
 
     def unused_by_probe(self) -> list[Hashable]:

@@ -146,10 +146,8 @@ def fitted_curves(
     With `input_noise`, each panel shows `rounds` refits on X plus normal noise of that standard
     deviation.
     """
-    checkup, seed = (
-        Checkup.start(estimator, X, y, False, False, sample_weight),
-        as_seed(random_state),
-    )
+    checkup = Checkup.start(estimator, X, y, False, False, sample_weight)
+    seed = as_seed(random_state)
     problem = checkup.problem
     require_target(problem, 2)
     if problem.task != "regression" or len(column_names(problem.X)) != 1:

@@ -100,10 +100,8 @@ def refitted_spreads(
                 validation = one.blocks[held]
                 if forward is not None:
                     window = forward[held % len(forward)]
-                    train, validation = (
-                        window.train[np.isin(window.train, train)],
-                        window.validation,
-                    )
+                    train = window.train[np.isin(window.train, train)]
+                    validation = window.validation
                 splits.append(Split(train, validation, fold))
     metric = resolve_metrics("accuracy" if loss.name == "0-1 loss" else None, estimator, problem)
     everything = [split for splits in by_role for split in splits]

@@ -83,10 +83,8 @@ def second_opinion(
 
 def _along(curve: ValidationCurve, factors: Any, divisors: Any = 1.0) -> float:
     """The gain between two multiples of the parameter's current value."""
-    values, errors = (
-        np.array(curve.param_range, dtype=float),
-        typical(curve.validation_errors) / divisors,
-    )
+    values = np.array(curve.param_range, dtype=float)
+    errors = typical(curve.validation_errors) / divisors
     known = np.isfinite(errors) & (values > 0) & np.isfinite(values)
     if curve.current is None or not known[curve.current]:
         return np.nan

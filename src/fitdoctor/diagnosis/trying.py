@@ -44,11 +44,9 @@ def try_remedies(
     bench, floor = patient.bench, growth.curve.floor
     final = _affordable(growth, FINAL_ROWS, FINAL_FITS)
     screen = _affordable(growth, min(SCREEN_ROWS, final.size), SCREEN_FITS)
-    race, knobs, selecting = (
-        Race(patient, final),
-        turnings(patient, screen, named),
-        Selecting(patient, screen),
-    )
+    race = Race(patient, final)
+    knobs = turnings(patient, screen, named)
+    selecting = Selecting(patient, screen)
     searches: list[Search] = [race, *knobs, Deriving(patient, screen), selecting]
     constants = constant_trials(bench, final.size, patient.seed)
     bench.run("A constant", (constants, bench.every_fold), share=0.2)

@@ -43,13 +43,11 @@ class Turning(Search):
         whole: bool = False,
     ) -> None:
         super().__init__(patient, given)
-        self.base, self.parameter, self.current, self.kind, self.shown = (
-            base,
-            parameter,
-            current,
-            kind,
-            shown,
-        )
+        self.base = base
+        self.parameter = parameter
+        self.current = current
+        self.kind = kind
+        self.shown = shown
         self.short = parameter.name.rpartition("__")[2]
         self.trials = [
             Trial(f"trying {self.short}", base, given.size, setting, train_scores=shown)

@@ -79,10 +79,8 @@ def plan(
     if budget is None and target_error is None:
         raise InputError("Give a budget, a target_error, or both.")
     budget = None if budget is None else amount("budget", budget)
-    checkup, seed = (
-        Checkup.start(estimator, X, y, groups, time, sample_weight, cv),
-        as_seed(random_state),
-    )
+    checkup = Checkup.start(estimator, X, y, groups, time, sample_weight, cv)
+    seed = as_seed(random_state)
     require_target(checkup.problem, LEAST_PILOT_ROWS)
     if sparse.issparse(checkup.problem.X) or len(getattr(checkup.problem.X, "shape", ())) != 2:
         raise InputError("A plan chooses among columns, so X must be a frame or a dense array.")
