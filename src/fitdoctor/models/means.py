@@ -37,9 +37,8 @@ class TargetMeans(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.tables_, encoded = [], []
         for column in X.T:
             codes, levels = pd.factorize(column)
-            sums = np.zeros(
-                (FOLDS, len(levels) + 1, targets.shape[1] + 1)
-            )  # the last level is unseen
+            # One more level, with no rows, stands for those that training never saw.
+            sums = np.zeros((FOLDS, len(levels) + 1, targets.shape[1] + 1))
             np.add.at(sums, (folds, codes), np.c_[targets, np.ones(len(X))])
             total = sums.sum(axis=0)
             self.tables_.append((pd.Index(levels, dtype=object), _shrunk(total)))

@@ -33,9 +33,7 @@ class Plain(Sweep):
         for setting in wanted:
             own = subset if subset.prefix is None else subset.borrowed()
             model = fit(with_setting(self.model, self.settings[setting]), own)
-            if own.rows("train") is not own.rows(
-                "fit"
-            ):  # a large subset, of which a sample is scored
+            if own.rows("train") is not own.rows("fit"):  # only a sample of it will be scored
                 own.release()
             answers = answers_of(model, own, setting)
             if subset.prefix is not None:
