@@ -1,7 +1,7 @@
 """From each feature set's forecast to designs that a budget buys, or that reach a target."""
 
 from dataclasses import dataclass, replace
-from math import ceil
+from math import ceil, hypot
 
 import numpy as np
 
@@ -76,9 +76,7 @@ class Market:
             gains = [g.gain(count, g.top.size) for g, count in ((first, best.rows), (second, rows))]
             # Two forecasts from one pilot err alike, so only half their doubt separates them.
             doubts = [(gain.high - gain.low) / 4 for gain in gains if gain is not None]
-            margin = max(
-                np.linalg.norm([paired.margins[0], *doubts]), ALIKE * abs(best.error.value)
-            )
+            margin = max(hypot(paired.margins[0], *doubts), ALIKE * abs(best.error.value))
             marked[choice] = replace(design, tied=bool(behind <= margin))
         return marked
 
