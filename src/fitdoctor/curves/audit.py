@@ -133,7 +133,7 @@ class Audit:
         effect = self.probe.say(mixed, "with shuffled folds", apart, "with unshuffled ones")
         matters = apart.value > 1.05 * mixed.value
         advice = (
-            "If the order is time, or subjects, name it (--time, --group)."
+            "Shuffled ones are used. If the order is time or subjects, name it (--time, --group)."
             if matters
             else "That is harmless."
         )

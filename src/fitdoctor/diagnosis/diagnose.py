@@ -12,6 +12,7 @@ from fitdoctor.curves.checkup import Checkup
 from fitdoctor.curves.choice import preparation_for, resolve_model
 from fitdoctor.curves.compatibility import as_seed
 from fitdoctor.curves.curve import typical
+from fitdoctor.curves.measured import Measured
 from fitdoctor.curves.parameter import choose_parameter
 from fitdoctor.diagnosis.advising import advise
 from fitdoctor.diagnosis.assumed import describe_data, describe_folds
@@ -27,6 +28,7 @@ from fitdoctor.diagnosis.trying import try_remedies
 from fitdoctor.engine.runner import Engine
 from fitdoctor.models.code import describe_model
 from fitdoctor.problem.data import Problem
+from fitdoctor.problem.estimate import Estimate
 from fitdoctor.problem.finding import Finding
 from fitdoctor.problem.metrics import check_noise, resolve_metrics, with_familiar
 from fitdoctor.problem.splits import Folds, in_unrelated_orders, is_count, make_folds
@@ -107,7 +109,7 @@ def diagnose(
             parts = decomposition_of(patient, growth, advice.flexible, rows, noise)
         tested = score_once(bench, advice.chosen, held, seed)
 
-        validation = bench.error(advice.chosen).value
+        validation = bench.error(advice.chosen)
         how = describe_folds(
             problem, len(bench.first_repeat), repeats, own=cv is None or is_count(cv)
         )
@@ -127,11 +129,11 @@ def diagnose(
             baseline=advice.baseline,
             remedies=advice.remedies,
             test=tested.error,
-            optimism=tested.error and tested.error.plus(-validation),
+            optimism=tested.error and _optimism(tested.error, validation),
             findings=tuple(findings),
             data=describe_data(checkup, problem, model, len(held), how),
             chosen=advice.chosen_words,
-            chosen_validation=validation,
+            chosen_validation=validation.value,
             familiar=_familiar(bench, growth),
             test_familiar=tested.familiar or {},
             reproduce=_call(estimator, scoring=scoring, test_size=test_size, random_state=seed),
@@ -165,6 +167,15 @@ def _folds(problem: Problem, cv: Any, seed: int, budget: float) -> tuple[Folds, 
     folds = in_unrelated_orders(problem, folds, seed).thinned(folds.largest, validated)
     repeats = 1 if problem.unit_count > 400 else 2 if rows > 130 else 3
     return folds, len(folds) // made, min(repeats, made)
+
+
+def _optimism(test: Estimate, validation: Measured) -> Estimate:
+    """The two errors are measured on different rows, so their doubts add up."""
+    below, above = np.hypot(
+        [test.value - test.low, test.high - test.value], validation.margins[::-1]
+    )
+    gap = test.value - validation.value
+    return Estimate(gap, float(gap - below), float(gap + above))
 
 
 def _familiar(bench: Bench, growth: Growth) -> dict[str, float]:
