@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from joblib import parallel_config
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeRegressor
@@ -270,6 +271,13 @@ def test_a_cluster_gives_the_serial_diagnosis(cluster, tmp_path, monkeypatch):
     assert os.getpid() not in dict(logged(tmp_path / "log"))
     assert len(sent) == 1
     assert found == fd.diagnose(model, X, y, n_jobs=1).to_dict()
+
+
+def test_a_forest_keeps_its_trees_on_its_own_worker(cluster):
+    distributed = pytest.importorskip("distributed")
+    with distributed.get_task_stream(cluster) as stream, parallel_config("dask", client=cluster):
+        curve(RandomForestRegressor(30), n_jobs=-1, train_sizes=[40])
+    assert len(stream.data) <= 5
 
 
 def test_the_command_line_uses_a_cluster(cluster, tmp_path):

@@ -19,7 +19,7 @@ from fitdoctor.diagnosis.assumed import describe_data, describe_folds
 from fitdoctor.diagnosis.bench import Bench
 from fitdoctor.diagnosis.candidates import check_candidates
 from fitdoctor.diagnosis.growth import Growth
-from fitdoctor.diagnosis.holdout import append_test_table, score_once, set_aside
+from fitdoctor.diagnosis.holdout import append_test_table, expected_seconds, score_once, set_aside
 from fitdoctor.diagnosis.parts import decomposition_of
 from fitdoctor.diagnosis.result import Diagnosis
 from fitdoctor.diagnosis.search import Patient
@@ -34,7 +34,6 @@ from fitdoctor.problem.metrics import check_noise, resolve_metrics, with_familia
 from fitdoctor.problem.splits import Folds, in_unrelated_orders, is_count, make_folds
 
 FOLDS = 4
-TEST_FITS = 2  # of the largest fit so far, kept back from a time budget for the test
 REPEATS = 3
 FEW_ROWS = 3000  # up to here, folds are repeated
 MANY_ROWS = 60_000  # from here on, two of the folds are precise enough
@@ -103,7 +102,7 @@ def diagnose(
             bench, model, preparation_for(model, problem), seed, checkup.request is not None
         )
         rows = len(problem.rows) + (len(held) if test is None else 0)
-        with engine.keeping_back(TEST_FITS * growth.top.seconds):
+        with engine.keeping_back(min(expected_seconds(bench, growth.top, held), engine.budget / 2)):
             tried = try_remedies(patient, growth, named, extra)
             advice = advise(growth, tried, rows)
             parts = decomposition_of(patient, growth, advice.flexible, rows, noise)

@@ -114,6 +114,11 @@ def _checked_rows(test: Any, rows: Index) -> Index:
         ) from None
 
 
+def expected_seconds(bench: Bench, trial: Trial, held: Index) -> float:
+    """To fit this trial once more and score the test rows, which may outnumber a fold's."""
+    return trial.seconds * max(len(held) / len(bench.folds.splits[0].validation), 1.5)
+
+
 def score_once(bench: Bench, chosen: Trial, held: Index, seed: int) -> Tested:
     """Fit the chosen model on all other rows, or as many as time allows, and test it."""
     work, engine = bench.problem, bench.engine
@@ -124,7 +129,9 @@ def score_once(bench: Bench, chosen: Trial, held: Index, seed: int) -> Tested:
         folds = Folds(
             [Split(work.rows[work.time[work.rows].argsort(kind="stable")], held)], latest_last=True
         )
-    affordable = chosen.size * (0.8 * max(engine.seconds_left, 0) / chosen.seconds) ** 0.8
+    # A fit's time may grow as the square of its rows.
+    spare = max(engine.seconds_left, 0) / expected_seconds(bench, chosen, held)
+    affordable = chosen.size * spare**0.5
     fits_memory = max(COPY_BYTES / size_in_bytes(work.X), 0.5) * count_rows(work.X)
     (split,) = folds.at(int(min(max(min(affordable, fits_memory), chosen.size), len(work.rows))))
     same_classes = len(whole.classes) == len(work.classes)

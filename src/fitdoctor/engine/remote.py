@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 import cloudpickle
+from joblib import parallel_config
 from sklearn import config_context
 from sklearn.base import clone
 
@@ -42,7 +43,8 @@ def work(
     if time.time() > latest:
         return number, (None, 0.0)
     started = time.perf_counter()
-    with config_context(**config):
+    # Under Dask, a forest would otherwise send each of its trees back to the cluster.
+    with config_context(**config), parallel_config(backend="sequential", n_jobs=1):
         pieces = compute(_single_threaded(task), replace(shell, X=X, y=y), key)
     for piece in pieces:
         piece.troubles = [replace(t, cause=_if_it_travels(t.cause)) for t in piece.troubles]
