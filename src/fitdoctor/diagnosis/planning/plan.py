@@ -227,4 +227,6 @@ def _headline(
         return f"No design reaches {label} {target_error:g} with this model{within}."
     what = ", ".join(best.bought) if best.bought else "only the free columns"
     doubt = " That is more rows than a pilot of this size can vouch for." if best.far else ""
-    return f"Collect {best.rows:,} rows with {what}, for a cost of {best.cost:,.10g}.{doubt}"
+    return (
+        f"Collect {best.rows:,} rows with {what}, for a cost of {round(best.cost, 2):,.10g}.{doubt}"
+    )
