@@ -30,7 +30,7 @@ from fitdoctor.engine.runner import Engine
 from fitdoctor.errors import InputError
 from fitdoctor.models.code import describe_model
 from fitdoctor.models.settings import Setting
-from fitdoctor.problem.arrays import take
+from fitdoctor.problem.arrays import take, thin
 from fitdoctor.problem.data import Problem, require_target
 from fitdoctor.problem.estimate import Estimate
 from fitdoctor.problem.metrics import BRIER, MSE, PREDICT, RMSE, check_noise, resolve_metrics
@@ -184,7 +184,7 @@ class _Job:
     ) -> tuple[list[Decomposition], Run]:
         problem, loss = self.problem, self.loss
         refits = NoisyRefits(self.engine, problem, self.model, self.settings)
-        rows = problem.rows[:: -(-len(problem.rows) // noise_of.NEIGHBOUR_ROWS)]
+        rows = thin(problem.rows, noise_of.NEIGHBOUR_ROWS)
         at, x = refits.X[rows], None
         if problem.task == "regression" and at.shape[1] == 1:
             x = refits.points_along(x_range)

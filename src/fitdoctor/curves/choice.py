@@ -13,7 +13,7 @@ from fitdoctor.models import catalogue
 from fitdoctor.models.encoding import TableEncoder
 from fitdoctor.models.preparation import Preparation, cut_preparation, has_gaps, prepare
 from fitdoctor.models.settings import resolve_parameter, seeded, with_setting
-from fitdoctor.problem.arrays import count_rows, take
+from fitdoctor.problem.arrays import count_rows, take, thin
 from fitdoctor.problem.data import Problem, require_target
 from fitdoctor.problem.metrics import resolve_metrics
 from fitdoctor.problem.splits import make_folds
@@ -67,7 +67,7 @@ def preparation_for(estimator: Any, problem: Problem) -> Preparation:
     classify, (own, _) = problem.task == "classification", cut_preparation(estimator)
     if not own:
         return prepare(problem.X, classify=classify)
-    rows = problem.rows[:: -(-len(problem.rows) // RACE_ROWS)]
+    rows = thin(problem.rows, RACE_ROWS)
     sample, _ = Preparation(tuple(own), 0).sample(take(problem.X, rows), take(problem.y, rows))
     # A gap in a row that the sample missed must not fail every model.
     gaps = (

@@ -13,7 +13,7 @@ from fitdoctor.models.features import SoftScaler
 from fitdoctor.models.preparation import Preparation
 from fitdoctor.models.rivals import flexible_models
 from fitdoctor.models.settings import seeded
-from fitdoctor.problem.arrays import Floats, Index, take
+from fitdoctor.problem.arrays import Floats, Index, take, thin
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.estimate import Estimate
 from fitdoctor.problem.metrics import PREDICT, resolve_metrics
@@ -75,7 +75,7 @@ def neighbour_noise(
 
     Devroye, Schäfer, Györfi and Walk 2003. Rows of one group or one time would pass for signal.
     """
-    rows = problem.rows[:: -(-len(problem.rows) // NEIGHBOUR_ROWS)]
+    rows = thin(problem.rows, NEIGHBOUR_ROWS)
     if (
         problem.units is not None
         or problem.time is not None

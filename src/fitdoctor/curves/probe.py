@@ -11,7 +11,7 @@ from fitdoctor.curves.measured import BLOCKS, Measured
 from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.runner import Engine
 from fitdoctor.models.preparation import prepare
-from fitdoctor.problem.arrays import Index
+from fitdoctor.problem.arrays import thin
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.metrics import resolve_metrics
 from fitdoctor.problem.splits import Folds, Split, jackknife_blocks, make_folds
@@ -40,7 +40,9 @@ class Probe:
         classify = self.problem.task == "classification"
         drop = self.left_out if left_out is None else left_out
         model = prepare(self.problem.X, classify=classify, drop=drop).before(self._forest())
-        thinned = [Split(_thin(s.train), _thin(s.validation), s.fold) for s in splits]
+        thinned = [
+            Split(thin(s.train, MOST_ROWS), thin(s.validation, MOST_ROWS), s.fold) for s in splits
+        ]
         grid = Grid(
             model, thinned, (self.metric,), train_scores=False, blocks=self.blocks, label="audit"
         )
@@ -67,10 +69,6 @@ class Probe:
         label = self.metric.scale.label
         errors = f"{_number(first)} {when} and {_number(second)} {otherwise}"
         return f"A small forest's {label} is {errors}. "
-
-
-def _thin(rows: Index) -> Index:
-    return rows[:: -(-len(rows) // MOST_ROWS)]
 
 
 def _number(error: Measured) -> str:

@@ -14,7 +14,7 @@ from fitdoctor.models.knobs import is_linear_fit
 from fitdoctor.models.polynomial import PolynomialRegressor
 from fitdoctor.models.preparation import cut_preparation
 from fitdoctor.models.settings import is_slow
-from fitdoctor.problem.arrays import take
+from fitdoctor.problem.arrays import take, thin
 
 SAMPLE_ROWS = 5000
 MOST_NAMED = 3
@@ -31,7 +31,7 @@ class _Columns(Search):
         self.is_possible = bool(self.modelling) and not patient.preparation.is_sparse
         self.trials: list[Trial] = []
         if self.is_possible:
-            rows = problem.rows[:: -(-len(problem.rows) // SAMPLE_ROWS)]
+            rows = thin(problem.rows, SAMPLE_ROWS)
             self.y = take(problem.y, rows)
             self.X, self.names = patient.preparation.sample(take(problem.X, rows), self.y)
 

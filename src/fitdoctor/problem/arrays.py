@@ -37,6 +37,11 @@ def take(values: Any, rows: Index) -> Any:
     return values[rows]
 
 
+def thin(rows: Index, most: int) -> Index:
+    """Every k-th of these rows, so that no more than `most` are left."""
+    return rows[:: -(-len(rows) // most)]
+
+
 def take_per_row(params: dict[str, Any], rows: Index, total: int) -> dict[str, Any]:
     """Cut the parameters that have a value per row; pass the others on."""
 

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.model_selection import check_cv
 
 from fitdoctor.errors import ArgumentError, InputError
-from fitdoctor.problem.arrays import Index, count_rows, take
+from fitdoctor.problem.arrays import Index, count_rows, take, thin
 from fitdoctor.problem.data import Problem
 
 LATE_SHARE = 0.3  # of a time series, covered by its validation windows
@@ -60,7 +60,7 @@ class Folds:
     def thinned(self, train_rows: int, validation_rows: int) -> "Folds":
         """The same folds with no more than about this many rows on each side."""
         splits = [
-            Split(s.train, s.validation[:: -(-len(s.validation) // validation_rows)], s.fold)
+            Split(s.train, thin(s.validation, validation_rows), s.fold)
             for s in (self.at(train_rows) if train_rows < self.largest else self.splits)
         ]
         return Folds(splits, self.units, self.latest_last)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fitdoctor.problem.arrays import Floats
+from fitdoctor.problem.arrays import Floats, thin
 from fitdoctor.problem.data import Problem
 
 SAMPLE_ROWS = 5000
@@ -26,7 +26,7 @@ class Leak:
 
 def find_leaks(frame: pd.DataFrame, problem: Problem) -> list[Leak]:
     """Columns that give the target away: each alone, or a sum or product of two or three."""
-    rows = problem.rows[:: -(-len(problem.rows) // SAMPLE_ROWS)]
+    rows = thin(problem.rows, SAMPLE_ROWS)
     frame, truth = frame.take(rows).reset_index(drop=True), problem.truth[rows]
     if frame.shape[1] < 2 or len(rows) < 20:
         return []
