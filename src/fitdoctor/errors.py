@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from fitdoctor.phrases import listing
+
 
 class InputError(ValueError):
     """The input cannot be used. The message names the cause and the fix."""
@@ -26,5 +28,4 @@ def suggest(given: str, allowed: Iterable[str], most: int = 12) -> str:
     folded = {name.casefold(): name for name in names}
     if near := get_close_matches(given.casefold(), folded, n=3):
         return f"Did you mean {' or '.join(repr(folded[name]) for name in near)}?"
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return f"Choose from {', '.join(map(repr, names[:most]))}{more}."
+    return f"Choose from {listing(map(repr, names), most)}."

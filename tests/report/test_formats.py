@@ -1,6 +1,7 @@
 import pytest
 
-from fitdoctor.report.formats import count, listing, number, share
+from fitdoctor.phrases import count, listing
+from fitdoctor.report.formats import number, share
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from cyclopts import CycloptsError
 from fitdoctor.cli.commands import app
 from fitdoctor.cli.options import COMMAND_LINE
 from fitdoctor.errors import InputError
+from fitdoctor.phrases import one_line
 
 UNUSABLE_INPUT, INTERRUPTED = 2, 130
 
@@ -33,5 +34,4 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 def say(message: str) -> None:
     """To standard error. A file's own text may be quoted, and must not steer the terminal."""
-    shown = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in message)
-    print(shown, file=sys.stderr)
+    print(*map(one_line, message.split("\n")), sep="\n", file=sys.stderr)

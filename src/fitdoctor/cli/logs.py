@@ -26,13 +26,10 @@ def forecast_log(
     size = _column(names, size, "--size", SIZE_WORDS, also="n")
     names.remove(size)
     trained = [name for name in names if "train" in name.lower()]
-    train = (
-        find_column(names, train)
-        if train
-        else trained[0]
-        if len(trained) == 1 and not error
-        else None
-    )
+    if train is not None:
+        train = find_column(names, train)
+    elif error is None and len(trained) == 1:
+        train = trained[0]
     if error is None and any(word in name.lower() for name in names for word in SCORE_WORDS):
         raise InputError(
             "The log seems to hold scores. Name a column of errors, lower is better (--error)."

@@ -14,14 +14,11 @@ WORDS = {"none": None, "true": True, "false": False, "inf": float("inf")}
 
 def value(text: str) -> Any:
     """A Python literal, or else the text itself."""
+    text = text.strip()
     try:
-        return (
-            WORDS[text.strip().lower()]
-            if text.strip().lower() in WORDS
-            else ast.literal_eval(text.strip())
-        )
+        return WORDS[text.lower()] if text.lower() in WORDS else ast.literal_eval(text)
     except (ValueError, SyntaxError):
-        return text.strip()
+        return text
 
 
 def values(text: str | None) -> list[Any] | None:

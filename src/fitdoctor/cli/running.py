@@ -59,14 +59,18 @@ def run(
 
 
 def deliver(result: Any, output: Output) -> None:
-    if output.json == "-":
-        sys.stdout.write(result.to_json())
-    else:
-        show(result.to_dict(), Console())
-    if output.json not in (None, "-"):
-        write_atomically(str(output.json), result.to_json())
+    """Files first: a reader that closes the pipe early must not cost them."""
+    try:
+        if output.json not in (None, "-"):
+            write_atomically(str(output.json), result.to_json())
+        if output.report is not None:
+            write_atomically(output.report, result.to_html())
+    finally:
+        if output.json == "-":
+            sys.stdout.write(result.to_json())
+        else:
+            show(result.to_dict(), Console())
     if output.report is not None:
-        write_atomically(output.report, result.to_html())
         print(f"Report: {output.report}", file=sys.stderr)
 
 

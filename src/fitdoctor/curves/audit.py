@@ -12,13 +12,12 @@ from fitdoctor.curves.measured import Measured
 from fitdoctor.curves.probe import FOLDS, Probe
 from fitdoctor.engine.runner import Engine
 from fitdoctor.models.settings import weight_parameter
+from fitdoctor.phrases import count, listing
 from fitdoctor.problem.audit import target
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.finding import Finding
 from fitdoctor.problem.metrics import Metric
 from fitdoctor.problem.splits import Folds, Split, make_folds
-
-MOST_NAMED = 5
 
 
 @dataclass
@@ -57,9 +56,7 @@ class Audit:
     def _finding(self, kind: str, columns: Sequence[Hashable], message: str) -> Finding:
         """`message` follows the columns' names."""
         names = tuple(map(self.checkup.name, columns))
-        listed = ", ".join(map(repr, names[:MOST_NAMED]))
-        more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-        return Finding(kind, names, f"{listed}{more} {message}")
+        return Finding(kind, names, f"{listing(map(repr, names))} {message}")
 
     def leaks(self) -> Iterator[Finding]:
         frame, unused = self.checkup.frame, self.checkup.unused_by_probe()
@@ -85,8 +82,8 @@ class Audit:
         if codes is None:
             return
         rows = np.flatnonzero(np.isin(codes, codes[problem.rows]))
-        count, effect = len(codes) - codes.max() - 1, ""
-        if count > 0.01 * len(codes):
+        copied, effect = len(codes) - codes.max() - 1, ""
+        if copied > 0.01 * len(codes):
             whole = replace(problem, rows=rows, copies=codes, groups=None, time=None)
             probe = Probe(self.engine, whole, self.checkup.unused_by_probe())
             mixed = make_folds(replace(whole, copies=None), FOLDS, seed=0).splits
@@ -102,7 +99,7 @@ class Audit:
         yield Finding(
             "copies",
             (),
-            f"{count:,} of {len(codes):,} rows are copies of others. {effect}Copies {done}.",
+            f"{copied:,} of {len(codes):,} rows are copies of others. {effect}Copies {done}.",
         )
 
     def identifiers(self) -> Iterator[Finding]:
@@ -146,16 +143,13 @@ class Audit:
 
     def rare_classes(self) -> Iterator[Finding]:
         if self.problem.task == "classification" and (rare := target.rare_classes(self.problem)):
-            listed = ", ".join(
-                f"{label!r} ({rows} rows)" for label, rows in [*rare.items()][:MOST_NAMED]
-            )
+            listed = listing(f"{label!r} ({count(rows, 'row')})" for label, rows in rare.items())
             share = sum(rare.values()) / len(self.problem.rows)
             yield Finding(
                 "rare_class",
                 (),
-                f"Rare classes: {listed}{' and more' if len(rare) > MOST_NAMED else ''}. They are "
-                f"{share:.1%} of the rows, so the error hardly shows them. If they matter, use "
-                "the metric 'balanced_accuracy' or 'f1_macro'.",
+                f"Rare classes: {listed}. They are {share:.1%} of the rows, so the error hardly "
+                "shows them. If they matter, use the metric 'balanced_accuracy' or 'f1_macro'.",
             )
 
     def constants(self) -> Iterator[Finding]:

@@ -31,10 +31,10 @@ from fitdoctor.errors import InputError
 from fitdoctor.models.code import describe_model
 from fitdoctor.models.settings import Setting
 from fitdoctor.problem.arrays import take, thin
+from fitdoctor.problem.blocks import jackknife_blocks
 from fitdoctor.problem.data import Problem, require_target
-from fitdoctor.problem.estimate import Estimate
+from fitdoctor.problem.estimate import Z90, Estimate
 from fitdoctor.problem.metrics import BRIER, MSE, PREDICT, RMSE, check_noise, resolve_metrics
-from fitdoctor.problem.splits import jackknife_blocks
 
 LEAST_ROWS = 18
 UNKNOWN = Estimate(np.nan, np.nan, np.nan)
@@ -152,19 +152,12 @@ class _Job:
             )
         noise, rows = self._noise(spreads, hides_bias), len(problem.rows)
         unknown = Decomposition(UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, self.loss.name, rows)
-        found = [
-            decompose(
-                s,
-                Means(problem, s.rows, self.blocks),
-                self.loss,
-                rows,
-                noise,
-                known=self.noise is not None,
-            )
-            if s
-            else unknown
-            for s in spreads
-        ]
+
+        def parts(spread: Spread) -> Decomposition:
+            means = Means(problem, spread.rows, self.blocks)
+            return decompose(spread, means, self.loss, rows, noise, known=self.noise is not None)
+
+        found = [parts(spread) if spread else unknown for spread in spreads]
         return found, run
 
     def _noise(self, spreads: list[Spread | None], hides_bias: bool) -> Estimate:
@@ -199,22 +192,12 @@ class _Job:
             centre, noise = points.mean(axis=0), loss.known_noise(self.noise or 0.0)
             variance = means(loss.between(points, centre).mean(axis=0))
             bias = (means(loss.between(centre, targets)) - noise.value).clip(min=0)
-            by_rounds = variance[0] * np.sqrt(2 / len(points)) * 1.645
-            parts = [
+            by_rounds = Z90 * variance[0] * np.sqrt(2 / len(points))
+            bias_part, variance_part, total = (
                 Estimate.around(part[0], np.hypot(margin(part), by_rounds)).clip(0, np.inf)
                 for part in (bias, variance, bias + variance + noise.value)
-            ]
-            fan = None if x is None else refits.fan(x, fits[None, :, len(rows) :], [title])
-            found.append(
-                Decomposition(
-                    parts[0],
-                    parts[1],
-                    noise,
-                    parts[2],
-                    loss.name,
-                    len(problem.rows),
-                    MEASUREMENT,
-                    fan=fan,
-                )
             )
+            fan = None if x is None else refits.fan(x, fits[None, :, len(rows) :], [title])
+            parts = bias_part, variance_part, noise, total
+            found.append(Decomposition(*parts, loss.name, len(problem.rows), MEASUREMENT, fan=fan))
         return found, Run()

@@ -21,7 +21,7 @@ from fitdoctor.problem.audit import columns
 from fitdoctor.problem.copies import find_copies, first_of_each
 from fitdoctor.problem.data import Problem, check_problem, time_ranks
 from fitdoctor.problem.finding import Finding
-from fitdoctor.problem.splits import is_count
+from fitdoctor.problem.splits import is_fold_count
 
 LEAST_ROWS = 30  # below this, a probe measures nothing
 MOST_AUDITED_COLUMNS = 2000
@@ -53,7 +53,7 @@ class Checkup:
         if isinstance(cv, TimeSeriesSplit) and problem.time is None:
             problem = replace(problem, time=problem.rows)  # it says that the rows are in order
         seeks = [role for role, given in (("time", time), ("groups", groups)) if given is None]
-        seeks = seeks if cv is None or is_count(cv) else []
+        seeks = seeks if cv is None or is_fold_count(cv) else []
         return cls(problem, request, seeks)
 
     @cached_property
@@ -103,11 +103,9 @@ class Checkup:
 
     def without_copies(self, problem: Problem) -> Problem:
         """The problem with each copied row counted once."""
-        return (
-            problem
-            if self.copies is None
-            else problem.only(first_of_each(self.copies, problem.rows))
-        )
+        if self.copies is None:
+            return problem
+        return problem.only(first_of_each(self.copies, problem.rows))
 
     def with_hidden_structure(
         self, engine: Engine, problem: Problem, set_aside: Callable[[Problem], Index] | None = None
@@ -134,16 +132,14 @@ class Checkup:
             self.structure += [finding] if finding else []
             if used:
                 problem = suspect.applied(problem)
-                self.subject_column = (
-                    suspect.column if suspect.role == "groups" else self.subject_column
-                )
+            if used and suspect.role == "groups":
+                self.subject_column = suspect.column
         return problem
 
     def _suspects(self) -> Iterator[Suspect]:
         frame = self.frame
-        if all(dtype.kind in "fb" for dtype in frame.dtypes) and not columns.has_subject_name(
-            frame
-        ):
+        only_measurements = all(dtype.kind in "fb" for dtype in frame.dtypes)
+        if only_measurements and not columns.has_subject_name(frame):
             return
         if "groups" in self.seeks and (found := columns.subjects(frame, self.identifiers)):
             start = "The start of " if found.is_prefix else ""

@@ -18,7 +18,7 @@ from fitdoctor.engine.runner import Engine
 from fitdoctor.errors import InputError
 from fitdoctor.models.frames import column_names
 from fitdoctor.models.settings import Setting, resolve_parameter
-from fitdoctor.problem.arrays import Floats, take
+from fitdoctor.problem.arrays import Floats, take, thin
 from fitdoctor.problem.data import Problem, require_target
 from fitdoctor.problem.metrics import PREDICT, resolve_metrics
 from fitdoctor.problem.splits import Split
@@ -104,7 +104,13 @@ class NoisyRefits:
         splits = [Split(np.arange(rows) + turn * rows, points, turn) for turn in range(len(copies))]
         metric = resolve_metrics(None, self.estimator, stacked)
         grid = Grid(
-            self.estimator, splits, metric, self.settings, False, keep=(method,), label="refits"
+            self.estimator,
+            splits,
+            metric,
+            self.settings,
+            train_scores=False,
+            keep=(method,),
+            label="refits",
         )
         (cells,) = self.engine.run(stacked, grid, stage="Refitting")
         record.require_some(cells)
@@ -122,7 +128,7 @@ class NoisyRefits:
         )
 
     def fan(self, x: Floats, fits: Floats, titles: Sequence[str]) -> Fan:
-        shown = slice(None, None, -(-len(self.X) // MOST_SHOWN_ROWS))
+        shown = thin(self.problem.rows, MOST_SHOWN_ROWS)
         feature = column_names(self.problem.X)[0]
         data = self.X[shown, 0], self.problem.truth[shown]
         return Fan(feature, x, fits[:, :MOST_SHOWN_FITS], tuple(titles), *data)
@@ -158,5 +164,4 @@ def fitted_curves(
         refits = NoisyRefits(engine, problem, model, parameter.settings)
         x = refits.points_along(x_range)
         fits = refits.predict(x[:, None], input_noise, rounds if input_noise else 1, seed)
-        fan: Fan = engine.finish(refits.fan(x, fits, parameter.titles))
-        return fan
+        return engine.finish(refits.fan(x, fits, parameter.titles))

@@ -124,10 +124,9 @@ def learning_curve(
             return values.reshape(len(sizes), -1)
 
         times = {"fit_times": shape(cells.fit_seconds), "score_times": shape(cells.score_seconds)}
-        curve: LearningCurve = study.curve(
+        return study.curve(
             LearningCurve, shape, noise, sizes=sizes, **(times if return_times else {})
         )
-        return curve
 
 
 def sized_splits(study: Study, train_sizes: Any, least: int) -> tuple[Index, list[Split]]:

@@ -9,9 +9,9 @@ from fitdoctor.curves.decomposition import Loss, Means, Spread, lasting_error, m
 from fitdoctor.curves.spread import fits_of, gather
 from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.runner import Engine
-from fitdoctor.models.features import SoftScaler
 from fitdoctor.models.preparation import Preparation
 from fitdoctor.models.rivals import flexible_models
+from fitdoctor.models.scaling import SoftScaler
 from fitdoctor.models.settings import seeded
 from fitdoctor.problem.arrays import Floats, Index, take, thin
 from fitdoctor.problem.data import Problem
@@ -76,19 +76,14 @@ def neighbour_noise(
     Devroye, Schäfer, Györfi and Walk 2003. Rows of one group or one time would pass for signal.
     """
     rows = thin(problem.rows, NEIGHBOUR_ROWS)
-    if (
-        problem.units is not None
-        or problem.time is not None
-        or preparation.is_sparse
-        or len(rows) < 50
-    ):
+    related = problem.units is not None or problem.time is not None
+    if related or preparation.is_sparse or len(rows) < 50:
         return None
     X = preparation.before(SoftScaler()).fit_transform(take(problem.X, rows), take(problem.y, rows))
     nearest = NearestNeighbors(n_neighbors=2).fit(X).kneighbors(return_distance=False)
     targets = loss.points(problem.truth[rows], PREDICT)
-    products = loss.factor * (
-        (targets - targets[nearest[:, 0]]) * (targets - targets[nearest[:, 1]])
-    ).sum(axis=1)
+    first, second = (targets - targets[neighbour] for neighbour in nearest.T)
+    products = loss.factor * (first * second).sum(axis=1)
     means = Means(problem, rows, blocks)(products)
     # A row is also its neighbours' neighbour, which the jackknife does not see.
     return Estimate.around(means[0], 1.4 * margin(means)).clip(0, np.inf)

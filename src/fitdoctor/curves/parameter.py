@@ -20,11 +20,8 @@ class Parameter:
 
     @classmethod
     def given(cls, estimator: Any, name: str, param_range: Any, seed: int) -> "Parameter":
-        if (
-            isinstance(param_range, str)
-            or not hasattr(param_range, "__len__")
-            or not len(param_range)
-        ):
+        is_list = hasattr(param_range, "__len__") and not isinstance(param_range, str)
+        if not is_list or not len(param_range):
             raise ArgumentError(f"param_range must be a list of values; got {param_range!r}.")
         values = [value.item() if isinstance(value, np.generic) else value for value in param_range]
         return cls(name, tuple(values), flexibility_of(estimator, name, values), seed)

@@ -12,9 +12,10 @@ from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.runner import Engine
 from fitdoctor.models.preparation import prepare
 from fitdoctor.problem.arrays import thin
+from fitdoctor.problem.blocks import jackknife_blocks
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.metrics import resolve_metrics
-from fitdoctor.problem.splits import Folds, Split, jackknife_blocks, make_folds
+from fitdoctor.problem.splits import Folds, Split, make_folds
 
 MOST_ROWS = 3000
 FOLDS = 4

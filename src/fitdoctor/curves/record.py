@@ -5,11 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.exceptions import FitFailedWarning
 
 from fitdoctor.curves.result import Failure, Run
 from fitdoctor.engine.grid import Cells
 from fitdoctor.errors import InputError
+from fitdoctor.phrases import count
 from fitdoctor.problem.finding import Finding
 
 MOST_CAUSES = 5
@@ -18,26 +20,20 @@ MOST_CAUSES = 5
 def record(results: Sequence[Cells]) -> Run:
     """Identical failures are counted and listed once."""
     sweeps: Counter[str] = Counter()
-    failed: dict[tuple[str, str], set[tuple[int, int, int]]] = defaultdict(set)
     skipped: Counter[str] = Counter()
-    for number, cells in enumerate(results):
+    failed_rows: dict[tuple[str, str], list[int]] = defaultdict(list)  # each cell's training rows
+    for cells in results:
+        grid = cells.grid
         sweeps += cells.sweeps
-        skipped[cells.grid.label] += int((~cells.done).sum())
-        for trouble, split, settings in cells.troubles:
-            if trouble.stage in ("fit", "score"):
-                rows = len(cells.grid.splits[split].train)
-                failed[trouble.message, cells.grid.label] |= {
-                    (rows, number, split * 10**6 + s) for s in settings
-                }
+        skipped[grid.label] += int((~cells.done).sum())
+        for message, split, _ in _failures(cells, "fit", "score"):
+            failed_rows[message, grid.label].append(len(grid.splits[split].train))
     failures = tuple(
-        Failure(message, len(at), f"{label}, {_span(min(at)[0], max(at)[0])} rows")
-        for (message, label), at in failed.items()
+        Failure(message, len(rows), f"{label}, {_span(min(rows), max(rows))} rows")
+        for (message, label), rows in failed_rows.items()
     )
-    return Run(
-        dict(sweeps),
-        failures,
-        tuple(f"{label}: {n} fit{'s' * (n > 1)}" for label, n in (+skipped).items()),
-    )
+    missing = tuple(f"{label}: {count(fits, 'fit')}" for label, fits in (+skipped).items())
+    return Run(dict(sweeps), failures, missing)
 
 
 def _span(least: int, most: int) -> str:
@@ -51,7 +47,7 @@ def notes(results: Sequence[Cells]) -> tuple[Finding, ...]:
 
 def require_some(cells: Cells, *, fits_suffice: bool = False) -> None:
     """Raise if no cell gave a score."""
-    causes = _causes(cells, "fit") + (Counter() if fits_suffice else _causes(cells, "score"))
+    causes = _causes(cells, "fit") if fits_suffice else _causes(cells, "fit", "score")
     failed = _failed(cells, "fit") if fits_suffice else ~np.isfinite(cells.validation[0])
     if causes and (failed | ~cells.done).all():
         cause = next(t.cause for t, _, _ in cells.troubles if t.message in causes)
@@ -70,30 +66,35 @@ def warn(cells: Cells, error_score: float) -> None:
     }
     for stage, (opening, category) in openings.items():
         if causes := _causes(cells, stage):
-            lines = [f"{count} x {cause}" for cause, count in causes.most_common(MOST_CAUSES)]
+            lines = [f"{times} x {cause}" for cause, times in causes.most_common(MOST_CAUSES)]
             opening = opening.format(int(_failed(cells, stage).sum()), cells.done.size)
             text = "\n".join([f"{opening} Their scores are {error_score}.", *lines])
             warnings.warn(text, category, stacklevel=4)
 
 
 def fill_failures(cells: Cells, error_score: float) -> None:
-    failed = _failed(cells, "fit") | _failed(cells, "score")
+    failed = _failed(cells, "fit", "score")
     for scores in (cells.train, cells.validation):
         scores[failed & np.isnan(scores)] = error_score
 
 
-def _causes(cells: Cells, stage: str) -> Counter[str]:
-    at = {
-        (t.message, split, s)
-        for t, split, settings in cells.troubles
-        if t.stage == stage
-        for s in settings
+def _failures(cells: Cells, *stages: str) -> list[tuple[str, int, int]]:
+    """Each message with its split and its setting, once, and in the same order in every run."""
+    found = {
+        (trouble.message, split, setting)
+        for trouble, split, settings in cells.troubles
+        if trouble.stage in stages
+        for setting in settings
     }
-    return Counter(message for message, _, _ in sorted(at))
+    return sorted(found)
 
 
-def _failed(cells: Cells, stage: str) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
+def _causes(cells: Cells, *stages: str) -> Counter[str]:
+    return Counter(message for message, _, _ in _failures(cells, *stages))
+
+
+def _failed(cells: Cells, *stages: str) -> NDArray[np.bool_]:
     failed = np.zeros_like(cells.done)
-    for trouble, split, settings in cells.troubles:
-        failed[settings, split] |= trouble.stage == stage
+    for _, split, setting in _failures(cells, *stages):
+        failed[setting, split] = True
     return failed

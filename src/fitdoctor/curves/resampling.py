@@ -18,9 +18,10 @@ from fitdoctor.engine.runner import Engine
 from fitdoctor.engine.sweeps.batched import BatchedLeastSquares
 from fitdoctor.models.settings import Setting
 from fitdoctor.problem.arrays import Floats, Index
+from fitdoctor.problem.blocks import random_blocks
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.metrics import resolve_metrics
-from fitdoctor.problem.splits import Split, make_folds, random_blocks
+from fitdoctor.problem.splits import Split, make_folds
 
 BLOCKS = 9
 # The places, in a random order of the eight other blocks, that each of the five fits takes.
@@ -34,6 +35,7 @@ ROLES = np.array(
     ],
     dtype=bool,
 )
+PAIRS = ((1, 2), (3, 4))  # of roles that share no rows
 FITS_PER_PASS = BLOCKS * len(ROLES)
 
 
@@ -66,16 +68,11 @@ def batched_spread(
             return None
         fits[:, np.concatenate(one.blocks)] = np.concatenate(by_block, axis=1)
     residuals = problem.truth - predicted[:, 0]
-    sizes = np.mean(
-        [one.trains @ [len(block) for block in one.blocks] for one in passes], axis=(0, 1)
-    )
-    variances = {
-        sizes[role : role + 2].mean(): ((predicted[:, role] - predicted[:, role + 1]) ** 2).mean(
-            axis=0
-        )
-        / 2
-        for role in (1, 3)
-    }
+    lengths = [one.trains @ [len(block) for block in one.blocks] for one in passes]
+    sizes, variances = np.mean(lengths, axis=(0, 1)), {}
+    for pair in map(list, PAIRS):
+        first, second = predicted[:, pair].swapaxes(0, 1)
+        variances[sizes[pair].mean()] = ((first - second) ** 2).mean(axis=0) / 2
     ceiling = BLOCKS * residuals.var(axis=0, ddof=1) if len(passes) > 1 else None
     spread = Spread(problem.rows, sizes[0], (residuals**2).mean(axis=0), variances, ceiling)
     return spread, residuals.mean(axis=0)
@@ -110,7 +107,7 @@ def refitted_spreads(
         everything,
         metric,
         settings,
-        False,
+        train_scores=False,
         keep=(loss.method,),
         label="resamples",
         essential=True,
@@ -118,11 +115,9 @@ def refitted_spreads(
     (cells,) = engine.run(problem, grid, stage="Resampling", share=0.7)
     count, spreads = len(by_role[0]), []
     for setting in range(len(settings)):
-        whole, *smaller = (
-            fits_of(cells, loss, setting, range(at * count, (at + 1) * count))
-            for at in range(len(ROLES))
-        )
-        spreads.append(
-            gather(problem, loss, whole, [(smaller[0], smaller[1]), (smaller[2], smaller[3])])
-        )
+        fits = [
+            fits_of(cells, loss, setting, range(role * count, (role + 1) * count))
+            for role in range(len(ROLES))
+        ]
+        spreads.append(gather(problem, loss, fits[0], [(fits[a], fits[b]) for a, b in PAIRS]))
     return spreads, cells

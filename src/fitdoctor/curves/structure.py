@@ -9,10 +9,9 @@ from fitdoctor.curves.probe import FOLDS, Probe
 from fitdoctor.errors import InputError
 from fitdoctor.problem.arrays import Index
 from fitdoctor.problem.data import Problem
+from fitdoctor.problem.estimate import MATERIAL
 from fitdoctor.problem.finding import Finding
 from fitdoctor.problem.splits import make_folds
-
-MATERIAL = 0.05
 
 
 @dataclass(frozen=True)
@@ -26,11 +25,9 @@ class Suspect:
     sure: bool = True
 
     def applied(self, problem: Problem) -> Problem:
-        return (
-            replace(problem, time=self.codes)
-            if self.role == "time"
-            else replace(problem, groups=self.codes)
-        )
+        if self.role == "time":
+            return replace(problem, time=self.codes)
+        return replace(problem, groups=self.codes)
 
 
 def try_suspect(probe: Probe, suspect: Suspect) -> tuple[bool, Finding | None]:

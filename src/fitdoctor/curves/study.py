@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from fitdoctor.curves.audit import Audit
 from fitdoctor.curves.checkup import Checkup
 from fitdoctor.curves.choice import resolve_model
 from fitdoctor.curves.compatibility import as_seed, check_routing, is_routing, route, their_folds
+from fitdoctor.curves.curve import Curve
 from fitdoctor.curves.parameter import Parameter, choose_parameter
 from fitdoctor.engine.grid import Cells, Grid
 from fitdoctor.engine.runner import Engine
@@ -29,9 +30,11 @@ from fitdoctor.problem.metrics import (
     intrinsic_error,
     resolve_metrics,
 )
-from fitdoctor.problem.splits import Folds, Split, is_count, make_folds
+from fitdoctor.problem.splits import Folds, Split, is_fold_count, make_folds
 
 DEFAULT_FOLDS = 5
+
+Kind = TypeVar("Kind", bound=Curve)
 
 
 @dataclass
@@ -57,10 +60,8 @@ class Study:
     ) -> Cells:
         if error_score != "raise" and not isinstance(error_score, Real):
             raise ArgumentError(f"error_score must be 'raise' or a number; got {error_score!r}.")
-        self.engine.raise_errors = error_score == "raise"
-        grid = Grid(
-            self.estimator, splits, self.metrics, settings, label=label, essential=True, **options
-        )
+        options |= {"label": label, "essential": True, "raises": error_score == "raise"}
+        grid = Grid(self.estimator, splits, self.metrics, settings, **options)
         (cells,) = self.results = self.engine.run(self.problem, grid, stage=label.capitalize())
         if cells.troubles:
             filled = error_score != "raise" and not np.isnan(error_score)
@@ -71,12 +72,16 @@ class Study:
         return cells
 
     def curve(
-        self, kind: Any, shape: Callable[[Any], Any], noise: float | None, **axes: Any
-    ) -> Any:
+        self,
+        kind: Callable[..., Kind],
+        shape: Callable[[Any], Any],
+        noise: float | None,
+        **axes: Any,
+    ) -> Kind:
         """A curve of the first metric that holds the others. `shape` arranges [setting, split]."""
         (cells,) = self.results
 
-        def of(at: int, **more: Any) -> Any:
+        def of(at: int, **more: Any) -> Kind:
             scale = fit_scale(self.metrics[at].scale, cells.validation[at])
             return kind(
                 train_scores=shape(cells.train[at]),
@@ -107,13 +112,9 @@ class Study:
         """Out-of-fold predictions of one point of the curve, from fits made now."""
         whole, count, problem = self.results[0].grid, len(self.folds), self.problem
         splits = whole.splits[size * count : (size + 1) * count]
+        settings, methods = [whole.settings[setting]], (PREDICT, PROBA)
         grid = Grid(
-            self.estimator,
-            splits,
-            self.metrics[:1],
-            [whole.settings[setting]],
-            False,
-            keep=(PREDICT, PROBA),
+            self.estimator, splits, self.metrics[:1], settings, train_scores=False, keep=methods
         )
         with Engine(n_jobs=self.engine.workers.n_jobs) as engine:
             (cells,) = engine.run(problem, grid)
@@ -159,7 +160,7 @@ def open_study(
     )
     problem, cv = checkup.problem, DEFAULT_FOLDS if cv is None else cv
     structured = problem.groups is not None or problem.time is not None
-    own_folds = is_count(cv) and (shuffle is None or structured)
+    own_folds = is_fold_count(cv) and (shuffle is None or structured)
     # With `shuffle`, the generator is scikit-learn's to draw from first.
     seed = 0 if shuffle is not None and hasattr(random_state, "randint") else as_seed(random_state)
     if own_folds and problem.task != "other":

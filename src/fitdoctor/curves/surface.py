@@ -103,11 +103,10 @@ def surface(
         least = max(parameter.values) if counts_rows else least_rows(study.estimator)
         sizes, splits = sized_splits(study, train_sizes, least)
         study.compute(splits, parameter.settings, error_score, "surface")
-        result: Surface = study.curve(
+        return study.curve(
             Surface,
             lambda values: by_size(values, len(sizes)),
             noise,
             sizes=sizes,
             **parameter.as_fields(),
         )
-        return result

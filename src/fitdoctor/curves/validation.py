@@ -134,7 +134,4 @@ def validation_curve(
         )  # fmt: skip
         parameter = study.parameter(param_name, param_range)
         study.compute(study.folds.splits, parameter.settings, error_score, "validation curve")
-        curve: ValidationCurve = study.curve(
-            ValidationCurve, lambda values: values, noise, **parameter.as_fields()
-        )
-        return curve
+        return study.curve(ValidationCurve, lambda values: values, noise, **parameter.as_fields())

@@ -16,9 +16,10 @@ from fitdoctor.engine.runner import Engine
 from fitdoctor.engine.scoring import Answers, score_answers
 from fitdoctor.engine.subset import Subset
 from fitdoctor.models.settings import Setting, is_slow, with_setting
+from fitdoctor.problem.blocks import jackknife_blocks
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.metrics import PREDICT, PROBA, Metric
-from fitdoctor.problem.splits import Folds, Split, jackknife_blocks
+from fitdoctor.problem.splits import Folds, Split
 
 MOST_TRAIN_ROWS = 5000  # on which a training error is measured
 

@@ -31,7 +31,7 @@ from fitdoctor.problem.data import Problem
 from fitdoctor.problem.estimate import Estimate
 from fitdoctor.problem.finding import Finding
 from fitdoctor.problem.metrics import check_noise, resolve_metrics, with_familiar
-from fitdoctor.problem.splits import Folds, in_unrelated_orders, is_count, make_folds
+from fitdoctor.problem.splits import Folds, in_unrelated_orders, is_fold_count, make_folds
 
 FOLDS = 4
 REPEATS = 3
@@ -110,7 +110,7 @@ def diagnose(
 
         validation = bench.error(advice.chosen)
         how = describe_folds(
-            problem, len(bench.first_repeat), repeats, own=cv is None or is_count(cv)
+            problem, len(bench.first_repeat), repeats, own=cv is None or is_fold_count(cv)
         )
         findings += [*tested.findings, *record.notes(bench.results[: len(growth.trials)])]
         findings += _about_the_model(tried.main_knob is None, bench, growth)
@@ -155,7 +155,7 @@ def _folds(problem: Problem, cv: Any, seed: int, budget: float) -> tuple[Folds, 
     Small tables get repeated folds; large ones get fewer, with fewer validation rows.
     """
     count, rows = FOLDS if cv is None else cv, len(problem.rows)
-    repeatable = is_count(count) and problem.time is None and rows <= FEW_ROWS
+    repeatable = is_fold_count(count) and problem.time is None and rows <= FEW_ROWS
     made = REPEATS if repeatable else 1
     folds = make_folds(problem, count, seed, repeats=made)
     if cv is None and rows > MANY_ROWS:

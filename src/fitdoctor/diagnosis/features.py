@@ -9,11 +9,13 @@ from fitdoctor.curves.validation import ValidationCurve
 from fitdoctor.diagnosis.bench import Trial
 from fitdoctor.diagnosis.search import Order, Patient, Proposal, Search, is_within_noise
 from fitdoctor.diagnosis.tuning import curve_over
-from fitdoctor.models.features import Derivation, DerivedFeatures, association, class_association
+from fitdoctor.models.derived import Derivation, DerivedFeatures
 from fitdoctor.models.knobs import is_linear_fit
 from fitdoctor.models.polynomial import PolynomialRegressor
 from fitdoctor.models.preparation import cut_preparation
 from fitdoctor.models.settings import is_slow
+from fitdoctor.models.strength import association, class_association
+from fitdoctor.phrases import listing
 from fitdoctor.problem.arrays import take, thin
 
 SAMPLE_ROWS = 5000
@@ -34,10 +36,6 @@ class _Columns(Search):
             rows = thin(problem.rows, SAMPLE_ROWS)
             self.y = take(problem.y, rows)
             self.X, self.names = patient.preparation.sample(take(problem.X, rows), self.y)
-
-    def _listed(self, names: list[str]) -> str:
-        more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-        return ", ".join(names[:MOST_NAMED]) + more
 
 
 class Deriving(_Columns):
@@ -76,7 +74,7 @@ class Deriving(_Columns):
             Proposal(
                 "more_features",
                 trial,
-                f"Add derived columns: {self._listed(self.added[trial])}",
+                f"Add derived columns: {listing(self.added[trial], MOST_NAMED)}",
                 self.patient.code(trial.estimator),
                 ranked,
             )
@@ -113,7 +111,7 @@ class Selecting(_Columns):
         trial = min(close, key=self.trials.index)
         count = self.counts[self.trials.index(trial)]
         strongest = np.argsort(-self.strength(self.X, self.y), kind="stable")[:count]
-        listed = self._listed([self.names[at] for at in strongest])
+        listed = listing((self.names[at] for at in strongest), MOST_NAMED)
         words = f"Keep the strongest {count} of {len(self.names)} columns: {listed}"
         return [
             Proposal("fewer_features", trial, words, self.patient.code(trial.estimator), ranked)

@@ -13,11 +13,12 @@ from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.runner import Engine
 from fitdoctor.errors import InputError
 from fitdoctor.problem.arrays import Index, count_rows, size_in_bytes, stack
+from fitdoctor.problem.blocks import jackknife_blocks
 from fitdoctor.problem.data import Problem, check_features, group_codes, require_target, time_ranks
 from fitdoctor.problem.estimate import Estimate
 from fitdoctor.problem.finding import Finding
 from fitdoctor.problem.metrics import with_familiar
-from fitdoctor.problem.splits import Folds, Split, jackknife_blocks, shuffled, split_off_test
+from fitdoctor.problem.splits import Folds, Split, shuffled, split_off_test
 
 LEAST_ROWS = 20
 LEAST_TEST_ROWS = 2

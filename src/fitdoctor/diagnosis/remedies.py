@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from fitdoctor.diagnosis.gains import Gains
 from fitdoctor.diagnosis.growth import Growth
-from fitdoctor.diagnosis.result import MATERIAL, OPEN, Advice, Remedy
+from fitdoctor.diagnosis.result import OPEN, Advice, Remedy
 from fitdoctor.diagnosis.search import Proposal
 from fitdoctor.diagnosis.second_opinions import second_opinion, vanishing_variance
 from fitdoctor.diagnosis.trying import Tried
-from fitdoctor.problem.estimate import Estimate
+from fitdoctor.problem.estimate import MATERIAL, Estimate
 
 MORE_ROWS = 4  # times the rows
 WORTH_A_CHANGE = 0.01  # of the error

@@ -13,7 +13,7 @@ from fitdoctor.curves.plain import unsaved
 from fitdoctor.curves.result import Result, Run
 from fitdoctor.curves.surface import Surface
 from fitdoctor.curves.validation import ValidationCurve
-from fitdoctor.problem.estimate import Estimate
+from fitdoctor.problem.estimate import MATERIAL, Estimate
 from fitdoctor.problem.finding import Finding
 from fitdoctor.problem.metrics import Scale
 
@@ -26,7 +26,6 @@ Kind = Literal[
 Advice = Literal["do", "maybe", "no", "note"]
 
 SIMPLER = ("simpler", "more_regularization", "fewer_features")  # the kinds that cut variance
-MATERIAL = 0.05  # of the error
 OPEN = 3 * MATERIAL  # a gain whose interval reaches this far has not been ruled out
 
 

@@ -15,8 +15,8 @@ from fitdoctor.diagnosis.growth import Growth
 from fitdoctor.diagnosis.result import SIMPLER, Remedy
 from fitdoctor.models.knobs import is_linear_fit
 from fitdoctor.models.settings import final_step
-from fitdoctor.problem import formulas
 from fitdoctor.problem.estimate import Estimate
+from fitdoctor.problem.metrics import POWERS
 
 # Each weighs a penalty against a sum over rows, so more rows act as a weaker penalty.
 SUMMED = (
@@ -26,12 +26,6 @@ SUMMED = (
     svm.LinearSVC,
 )
 NEAR = (neighbors.KNeighborsRegressor, neighbors.KNeighborsClassifier)
-POWERS: dict[Any, float] = {
-    formulas.neg_rmse: 0.5,
-    formulas.neg_mse: 1,
-    formulas.r2: 1,
-    formulas.neg_brier: 1,
-}
 
 STIFF = 0.01  # the gain from a weaker penalty at which it, not variance, drives the curve
 LEAST_NEIGHBOURS = 7
@@ -61,13 +55,8 @@ def second_opinion(
         weaker = _along(curve, steps if name == "C" else 1 / steps)
         return weaker if weaker > STIFF else share
     power = POWERS.get(growth.bench.metrics[0].formula)
-    if (
-        curve
-        and isinstance(last, NEAR)
-        and name == "n_neighbors"
-        and power
-        and last.n_neighbors >= LEAST_NEIGHBOURS
-    ):
+    averages = isinstance(last, NEAR) and last.n_neighbors >= LEAST_NEIGHBOURS
+    if curve and power and averages and name == "n_neighbors":
         # More rows bring k neighbours as near as fewer are now, without their variance, 1 / k.
         nearer = _along(curve, 1 / steps, (1 + 1 / np.array(curve.param_range)) ** power)
         return share if np.isnan(nearer) else share + NEIGHBOURS_SAY * (nearer - share)

@@ -46,8 +46,7 @@ class SurfaceSource:
             splits,
             bench.metrics[:1],
             parameter.settings,
-            True,
-            MOST_TRAIN_ROWS,
+            most_train_rows=MOST_TRAIN_ROWS,
             label="surface",
         )
         with Engine(**self.engine_options) as engine:

@@ -14,7 +14,8 @@ from fitdoctor.diagnosis.search import Order, Patient, Proposal, Search, is_with
 from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.recipes import choose_recipe
 from fitdoctor.models.code import NotWritable, code_for_setting, describe_model
-from fitdoctor.models.knobs import find_knobs, magnitude, with_penalty
+from fitdoctor.models.families import magnitude
+from fitdoctor.models.knobs import find_knobs, with_penalty
 from fitdoctor.models.preparation import input_width
 from fitdoctor.problem.metrics import fit_scale
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from fitdoctor.diagnosis.bench import Trial
 from fitdoctor.diagnosis.gains import Gains
-from fitdoctor.diagnosis.result import MATERIAL, OPEN, SIMPLER, Remedy, Verdict
+from fitdoctor.diagnosis.result import OPEN, SIMPLER, Remedy, Verdict
 from fitdoctor.problem import formulas
-from fitdoctor.problem.estimate import Z90, Estimate
+from fitdoctor.problem.estimate import MATERIAL, Z90, Estimate
 
 Signal = Literal["found", "unsure", "none"]
 

@@ -23,6 +23,7 @@ from fitdoctor.problem.data import Problem
 FORMAT = 1
 FILE_NAME = "cells.sqlite"
 PATIENCE = 30  # seconds to wait for another run's write
+DAMAGE = (OSError, ValueError, KeyError, EOFError, TypeError, RuntimeError, zipfile.BadZipFile)
 
 
 class CacheWarning(UserWarning):
@@ -118,15 +119,7 @@ class Cache:
                 raise KeyError(key)
             train, validation = cell.pop("scores")
             fit_seconds, score_seconds = cell.pop("seconds")
-        except (
-            OSError,
-            ValueError,
-            KeyError,
-            EOFError,
-            TypeError,
-            RuntimeError,
-            zipfile.BadZipFile,
-        ):
+        except DAMAGE:
             self._tell(f"The cache {self.path} has damaged cells, which are computed again.")
             return None
         replicates, troubles = cell.pop("replicates", None), [Trouble("note", n) for n in notes]

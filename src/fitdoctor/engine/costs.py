@@ -21,12 +21,9 @@ class Costs:
         totals[1] += len(task.splits)
 
     def predict(self, task: Task, least_growth: float = 0.0) -> float | None:
-        each = self.at(_kind(task), task.rows, least_growth)
-        return None if each is None else each * len(task.splits)
-
-    def at(self, kind: tuple[str, str], rows: int, least_growth: float) -> float | None:
-        """Seconds for one subset: a power law through the two nearest sizes that differ enough."""
-        seen = {size: spent / count for size, (spent, count) in dict(self._spent[kind]).items()}
+        """A power law through the two nearest sizes that differ enough."""
+        rows, totals = task.rows, dict(self._spent[_kind(task)])  # another thread may add to it
+        seen = {size: spent / count for size, (spent, count) in totals.items()}
         if not seen:
             return None
         nearest = min(seen, key=lambda size: abs(log(size / rows)))
@@ -35,7 +32,7 @@ class Costs:
             other = max(smaller)
             slope = log(seen[nearest] / seen[other]) / log(nearest / other)
             growth = min(max(slope, least_growth), STEEPEST)
-        return float(seen[nearest] * (rows / nearest) ** growth)
+        return float(seen[nearest] * (rows / nearest) ** growth) * len(task.splits)
 
 
 def _kind(task: Task) -> tuple[str, str]:

@@ -21,6 +21,7 @@ CLASS_BOOKKEEPING = {
     "__dict__", "__weakref__", "__doc__", "__firstlineno__", "__slotnames__", "__annotations__",
     "__dataclass_fields__", "__dataclass_params__", "_abc_impl",
 }  # fmt: skip
+INSTALLED_UNDER = {"site-packages", "dist-packages"}
 CHUNK_ROWS = 10_000
 
 
@@ -117,9 +118,8 @@ class Fingerprinter:
                 module = getattr(value, "__module__", None) or type(value).__module__
                 yield recipe, _installed_version(module)
             else:
-                yield self.of(
-                    [list(part) if isinstance(part, Iterator) else part for part in recipe]
-                )
+                parts = [list(part) if isinstance(part, Iterator) else part for part in recipe]
+                yield self.of(parts)
 
     def _code_parts(self, value: Any) -> Iterator[Any]:
         yield value.__qualname__
@@ -199,11 +199,7 @@ def _installed_version(module_name: str | None) -> str | None:
         return str(getattr(package, "__version__", ""))
     if top == "fitdoctor":
         return _digest(path.read_bytes() for path in sorted(Path(str(file)).parent.rglob("*.py")))
-    if (
-        file is None
-        or top == "__main__"
-        or not {"site-packages", "dist-packages"} & {*Path(file).parts}
-    ):
+    if file is None or top == "__main__" or not INSTALLED_UNDER & {*Path(file).parts}:
         return None
     # Reinstalling rewrites the files, also where the version number stays the same.
     own = getattr(sys.modules.get(module_name or ""), "__file__", None) or file

@@ -9,17 +9,14 @@ import sys
 import threading
 from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn import get_config
 
-from fitdoctor.engine.remote import Outcome, follow_parent, work
-from fitdoctor.engine.tasks import Task
+from fitdoctor.engine.remote import Outcome, Parcel, follow_parent, work
 from fitdoctor.engine.traits import thread_pools
 from fitdoctor.problem.data import Problem
 
@@ -43,22 +40,21 @@ class Forked:
         return allowed and alone and plain and not (problem.fit_params or problem.score_params)
 
     def run(
-        self, tasks: Iterator[tuple[Task, float]], problem: Problem, data_key: str, count: int
-    ) -> Generator[tuple[Task, Outcome], None, None]:
+        self, parcels: Iterator[Parcel], problem: Problem, count: int
+    ) -> Generator[Outcome, None, None]:
+        """Outcomes as they finish."""
         if not self.holds(problem):
             self._fork(problem, count)
         assert self._pool is not None
-        shell, config = replace(problem, X=None, y=None), get_config()
-        running: dict[Future[Any], Task] = {}
+        running: set[Future[Outcome]] = set()
         try:
             while True:
-                for task, latest in islice(tasks, count + 1 - len(running)):
-                    parcel = 0, task.for_travel(), shell, data_key, latest, config
-                    running[self._pool.submit(_work, *parcel)] = task
+                for parcel in islice(parcels, count + 1 - len(running)):
+                    running.add(self._pool.submit(_work, parcel))
                 if not running:
                     return
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    yield running.pop(future), future.result()[1]
+                done, running = wait(running, return_when=FIRST_COMPLETED)
+                yield from (future.result() for future in done)
         except BaseException:
             self.close()
             raise
@@ -87,6 +83,6 @@ def _settle(X: Any, y: Any) -> None:
     follow_parent()
 
 
-def _work(*parcel: Any) -> tuple[int, Outcome]:
+def _work(parcel: Parcel) -> Outcome:
     X, y = _inherited
-    return work(X, y, *parcel)
+    return work(X, y, parcel)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -22,12 +22,14 @@ class Grid:
     splits: Sequence[Split]
     metrics: tuple[Metric, ...]
     settings: Sequence[Setting] = ({},)
+    _: KW_ONLY
     train_scores: bool = True
     most_train_rows: int | None = None  # score no more of the training rows than this
     keep: tuple[str, ...] = ()  # the methods whose predictions on the validation rows are kept
     blocks: Index | None = None  # if given, the first metric is scored without each block in turn
     refit: bool = False  # no shared work, so that each cell's time is its own
     incremental: bool = False  # grow each fold's model with partial_fit
+    raises: bool = False  # the first failure ends the run
     label: str = "fits"
     essential: bool = False  # computed even when time is up, because no answer exists without it
 
@@ -37,6 +39,10 @@ class Trouble:
     stage: Literal["fit", "score", "warning", "note"]
     message: str
     cause: Any = None  # the exception, or the warning's category
+
+    @property
+    def is_failure(self) -> bool:
+        return self.stage in ("fit", "score")
 
 
 @dataclass
@@ -56,7 +62,7 @@ class Piece:
 
     @property
     def failed(self) -> bool:
-        return any(trouble.stage in ("fit", "score") for trouble in self.troubles)
+        return any(trouble.is_failure for trouble in self.troubles)
 
 
 class Cells:

@@ -9,7 +9,7 @@ from fitdoctor.engine.subset import Subset
 from fitdoctor.models.settings import is_tuner
 from fitdoctor.problem.arrays import take
 from fitdoctor.problem.data import Problem
-from fitdoctor.problem.splits import is_count, make_folds
+from fitdoctor.problem.splits import is_fold_count, make_folds
 
 INNER_FOLDS = 5
 
@@ -23,7 +23,7 @@ def keep_inner_folds_honest(model: Any, subset: Subset) -> None:
         groups, time, cv = take(problem.groups, rows), take(problem.time, rows), search.cv
         if isinstance(cv, KFold | StratifiedKFold):
             cv = cv.n_splits
-        if cv is None or is_count(cv):
+        if cv is None or is_fold_count(cv):
             cv = cv or INNER_FOLDS
             if time is not None and not (is_tuner(search) or hasattr(search, "fit_intercept")):
                 # Stacking and calibration must predict every row, so they get stretches of time.

@@ -64,12 +64,9 @@ def _opened(grid: Grid) -> tuple[Steps, Sequence[Setting]] | None:
     names = {name for name, _ in estimator.steps}
     of_steps = all(key.partition("__")[0] in names for setting in grid.settings for key in setting)
     ordinary = estimator.memory is None and not estimator.transform_input and not estimator.verbose
-    first = estimator.steps[0][1]
-    return (
-        (estimator.steps, grid.settings)
-        if of_steps and ordinary and not is_pairwise(first)
-        else None
-    )
+    if not (of_steps and ordinary) or is_pairwise(estimator.steps[0][1]):
+        return None
+    return estimator.steps, grid.settings
 
 
 def _is_dense(problem: Problem) -> bool:

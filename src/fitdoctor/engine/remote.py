@@ -1,23 +1,46 @@
-"""What runs inside a worker process."""
+"""What is sent to a worker process, and what runs there."""
 
 import copy
 import os
 import signal
 import threading
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cloudpickle
 from joblib import parallel_config
-from sklearn import config_context
-from sklearn.base import clone
+from sklearn import config_context, get_config
 
 from fitdoctor.engine.grid import Piece
 from fitdoctor.engine.tasks import Task, compute
+from fitdoctor.engine.traits import greedy_parameters
+from fitdoctor.models.settings import with_setting
 from fitdoctor.problem.data import Problem
 
-Outcome = tuple[list[Piece] | None, float]  # None if it was too late to start; and the seconds
+
+@dataclass(frozen=True)
+class Parcel:
+    """A task with all that it needs but X and y, which travel apart so that they go only once."""
+
+    number: int
+    task: Task
+    problem: Problem
+    data_key: str
+    latest_start: float
+    config: dict[str, Any]  # scikit-learn's
+
+    @classmethod
+    def of(cls, number: int, task: Task, problem: Problem, key: str, latest: float) -> "Parcel":
+        light = replace(task, grid=replace(task.grid, splits=()))
+        return cls(number, light, replace(problem, X=None, y=None), key, latest, get_config())
+
+
+@dataclass(frozen=True)
+class Outcome:
+    number: int  # the parcel's
+    pieces: list[Piece] | None = None  # None if it was too late to start
+    seconds: float = 0.0
 
 
 def greet() -> None:
@@ -37,33 +60,24 @@ def follow_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def work(
-    X: Any, y: Any, number: int, task: Task, shell: Problem, key: str, latest: float, config: Any
-) -> tuple[int, Outcome]:
-    if time.time() > latest:
-        return number, (None, 0.0)
-    started = time.perf_counter()
+def work(X: Any, y: Any, parcel: Parcel) -> Outcome:
+    if time.time() > parcel.latest_start:
+        return Outcome(parcel.number)
+    started, problem = time.perf_counter(), replace(parcel.problem, X=X, y=y)
     # Under Dask, a forest would otherwise send each of its trees back to the cluster.
-    with config_context(**config), parallel_config(backend="sequential", n_jobs=1):
-        pieces = compute(_single_threaded(task), replace(shell, X=X, y=y), key)
+    with config_context(**parcel.config), parallel_config(backend="sequential", n_jobs=1):
+        pieces = compute(_single_threaded(parcel.task), problem, parcel.data_key)
     for piece in pieces:
         piece.troubles = [replace(t, cause=_if_it_travels(t.cause)) for t in piece.troubles]
-    return number, (pieces, time.perf_counter() - started)
+    return Outcome(parcel.number, pieces, time.perf_counter() - started)
 
 
 def _single_threaded(task: Task) -> Task:
     """joblib limits BLAS and OpenMP in a worker, but not a model that asks for every core."""
-    sweep: Any = task.recipe.sweep
-    params = sweep.model.get_params() if hasattr(sweep, "model") else {}
-    # LightGBM and XGBoost read None as every core.
-    greedy = (-1, None) if "importance_type" in "".join(params) else (-1,)
-    jobs = {
-        name: 1 for name, value in params.items() if name.endswith("n_jobs") and value in greedy
-    }
-    if not jobs:
+    sweep = copy.copy(task.recipe.sweep)
+    if not (names := greedy_parameters(sweep.model)):
         return task
-    sweep = copy.copy(sweep)
-    sweep.model = clone(sweep.model).set_params(**jobs)
+    sweep.model = with_setting(sweep.model, dict.fromkeys(names, 1))
     return replace(task, recipe=replace(task.recipe, sweep=sweep))
 
 

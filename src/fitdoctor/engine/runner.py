@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from math import inf
 from numbers import Real
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from fitdoctor.engine.cache import Cache
 from fitdoctor.engine.costs import Costs
@@ -19,6 +19,8 @@ from fitdoctor.engine.tasks import forget_subsets
 from fitdoctor.engine.workers import Workers
 from fitdoctor.errors import ArgumentError, InputError, Interrupted
 from fitdoctor.problem.data import Problem
+
+Finished = TypeVar("Finished")
 
 
 class Engine:
@@ -32,7 +34,6 @@ class Engine:
         cache: str | os.PathLike[str] | None = None,
         pre_dispatch: Any = "all",
         verbose: int = 0,
-        raise_errors: bool = False,
     ) -> None:
         if time_budget is not None and not (isinstance(time_budget, Real) and time_budget > 0):
             raise InputError(
@@ -44,7 +45,6 @@ class Engine:
         self.deadline = time.time() + self.budget
         self.workers = Workers(n_jobs, pre_dispatch, verbose)
         self.cache = None if cache is None else Cache(cache)
-        self.raise_errors = raise_errors
         self.costs, self.progress = Costs(), Progress()
         self.interrupted = False
         self.serial_seconds = 0.0  # spent here on work that workers could have shared
@@ -79,7 +79,7 @@ class Engine:
             self.deadline += seconds
             forget_subsets()
 
-    def finish(self, result: Any) -> Any:
+    def finish(self, result: Finished) -> Finished:
         if self.interrupted:
             raise Interrupted(result)
         return result

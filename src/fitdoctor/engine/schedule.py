@@ -1,5 +1,6 @@
 """The order of one run's tasks, and where each is computed."""
 
+import itertools
 import pickle
 import threading
 import time
@@ -17,6 +18,7 @@ from fitdoctor.engine.costs import Costs
 from fitdoctor.engine.grid import Cells, Piece, Trouble
 from fitdoctor.engine.progress import Progress
 from fitdoctor.engine.recipes import choose_recipe
+from fitdoctor.engine.remote import Parcel
 from fitdoctor.engine.tasks import Task, compute, divide
 from fitdoctor.engine.traits import Traits, thread_pools
 from fitdoctor.engine.workers import Workers
@@ -38,7 +40,6 @@ class Resources(Protocol):
     cache: Cache | None
     costs: Costs
     progress: Progress
-    raise_errors: bool
     serial_seconds: float
 
 
@@ -94,9 +95,8 @@ class Schedule:
             return
         self.started, cpu = time.perf_counter(), time.process_time() if self.is_large else 0.0
         # Threads that wait for one another spin, which is ruinous when a core is busy.
-        alone = self.engine.workers.are_starting() or (
-            self.traits[task.grid].boosts and task.rows < FEW_ROWS
-        )
+        spins = self.traits[task.grid].boosts and task.rows < FEW_ROWS
+        alone = spins or self.engine.workers.are_starting()
         with thread_pools().limit(limits=1) if alone else nullcontext():
             pieces = compute(task, self.problem, self.data_key)
         seconds = time.perf_counter() - self.started
@@ -110,39 +110,36 @@ class Schedule:
             # Ending on shorter tasks lets the workers finish together.
             self.queue.extend([self.queue.pop() for _ in range(len(self.queue) // 3)])
         for suspect in self._send(self.queue):
-            if not self._send(deque([suspect])):
-                continue
-            if suspect.refits:
-                self._accept(suspect, suspect.failure(KILLED, []), 0.0)
-            else:
-                self._accept(suspect, [], 0.0)
+            if self._send(deque([suspect])):  # it killed a worker on its own too
+                self._accept(suspect, suspect.failure(KILLED, []) if suspect.refits else [], 0.0)
 
     def _send(self, queue: deque[Task]) -> list[Task]:
         """Compute the queue in workers. If one dies, return the tasks that were under way."""
-        under_way: dict[Task, None] = {}
+        under_way: dict[int, Task] = {}
+        numbers = itertools.count()
 
-        def tasks() -> Iterator[tuple[Task, float]]:
+        def parcels() -> Iterator[Parcel]:
             while queue:
-                task = queue.popleft()
-                under_way[task] = None
-                yield task, self._latest_start(task)
+                number = next(numbers)
+                task = under_way[number] = queue.popleft()
+                yield Parcel.of(number, task, self.problem, self.data_key, self._latest_start(task))
 
         workers = self.engine.workers
         run = workers.forked.run if self.forks else workers.run
         try:
-            with closing(run(tasks(), self.problem, self.data_key, self.count)) as outcomes:
-                for task, (pieces, seconds) in outcomes:
-                    del under_way[task]
-                    if pieces is not None:
-                        self._accept(task, pieces, seconds)
+            with closing(run(parcels(), self.problem, self.count)) as outcomes:
+                for outcome in outcomes:
+                    task = under_way.pop(outcome.number)
+                    if outcome.pieces is not None:
+                        self._accept(task, outcome.pieces, outcome.seconds)
         except Exception as error:
             if _cannot_travel(error):
                 workers.n_jobs, self.count = 1, 1
-                self.queue.extendleft(under_way)
+                self.queue.extendleft(under_way.values())
                 return []
             if not _is_death(error):
                 raise
-        return list(under_way)
+        return list(under_way.values())
 
     def _accept(self, task: Task, pieces: list[Piece], seconds: float) -> None:
         engine, cells = self.engine, self.results[task.grid]
@@ -150,9 +147,9 @@ class Schedule:
             engine.cache.store(task.grid, pieces)
         for piece in pieces:
             cells.add(piece)
-            for trouble in piece.troubles if engine.raise_errors else ():
-                if trouble.stage in ("fit", "score"):
-                    raise trouble.cause or RuntimeError(trouble.message)
+            if task.grid.raises and piece.failed:
+                first = next(trouble for trouble in piece.troubles if trouble.is_failure)
+                raise first.cause or RuntimeError(first.message)
         if pieces and not pieces[0].failed:
             engine.costs.record(task, seconds)
         if not task.refits and sum(len(piece.settings) for piece in pieces) < task.cells:
@@ -167,10 +164,9 @@ class Schedule:
             engine.progress.show(self.stage, *counts, max(left, 0))
 
     def _latest_start(self, task: Task) -> float:
-        cells = self.results[task.grid]
-        if self.deadline == inf or (
-            task.grid.essential and not np.isfinite(cells.validation).any()
-        ):
+        if self.deadline == inf:
+            return inf
+        if task.grid.essential and not np.isfinite(self.results[task.grid].validation).any():
             return inf
         costs = self.engine.costs
         return self.deadline - (costs.predict(task, least_growth=1) or costs.latest)
@@ -198,9 +194,8 @@ class Schedule:
         if not left and self.engine.serial_seconds > SEND_SECONDS:
             left = START_SECONDS / 2  # unknown fits, in an analysis whose others were worth sending
         if self.forks:
-            return self._repays(
-                left, SEND_SECONDS if workers.forked.holds(self.problem) else FORK_SECONDS
-            )
+            is_forked = workers.forked.holds(self.problem)
+            return self._repays(left, SEND_SECONDS if is_forked else FORK_SECONDS)
         return self._repays(left, SEND_SECONDS) and workers.are_ready(self.count)
 
     def _repays(self, left: float, threshold: float) -> bool:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from numbers import Number
 from typing import Any
 
@@ -54,7 +55,7 @@ def score_answers(answers: Answers, subset: Subset, grid: Grid) -> Piece:
             return otherwise
 
     def scores(side: Side) -> Floats:
-        return np.array([attempt(lambda m=m: judge.score(m, side), [np.nan]) for m in grid.metrics])  # type: ignore[misc]
+        return np.array([attempt(partial(judge.score, m, side), [np.nan]) for m in grid.metrics])
 
     piece.validation = scores("validation")
     piece.score_seconds = time.perf_counter() - started

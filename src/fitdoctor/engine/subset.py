@@ -35,9 +35,9 @@ class Subset:
         if side == "validation":
             return self.split.validation
         train = self.split.train
-        if side == "fit" or len(train) <= (self.most_train_rows or len(train)):
+        if side == "fit" or self.most_train_rows is None or len(train) <= self.most_train_rows:
             return train
-        return train[np.linspace(0, len(train) - 1, self.most_train_rows or 0).astype(np.intp)]
+        return train[np.linspace(0, len(train) - 1, self.most_train_rows).astype(np.intp)]
 
     def raw(self, side: Side) -> Any:
         """A fresh copy of the user's own X for these rows."""

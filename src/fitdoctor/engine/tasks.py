@@ -6,7 +6,7 @@ import time
 import warnings
 from collections import OrderedDict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -45,9 +45,6 @@ class Task:
     def refits(self) -> bool:
         """Whether a failure is the estimator's own; a shared sweep's only sends cells to refits."""
         return isinstance(self.recipe.sweep, Plain)
-
-    def for_travel(self) -> "Task":
-        return replace(self, grid=replace(self.grid, splits=()))
 
     def failure(self, trouble: Trouble, done: list[Piece]) -> list[Piece]:
         """Pieces that mark this task's unfinished cells as failed."""

@@ -9,8 +9,10 @@ from threadpoolctl import ThreadpoolController
 
 from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.sweeps.ensembles import HISTOGRAM_BOOSTERS
+from fitdoctor.models.settings import library_of
 
 FAMILIAR = ("sklearn", "fitdoctor", "numpy", "builtins")
+EVERY_CORE_BY_DEFAULT = ("lightgbm", "xgboost")
 
 
 def parts_of(value: Any) -> Iterator[Any]:
@@ -29,15 +31,26 @@ def parts_of(value: Any) -> Iterator[Any]:
 class Traits:
     def __init__(self, grid: Grid) -> None:
         parts = list(parts_of([grid.estimator, [dict(setting) for setting in grid.settings]]))
-        homes = [getattr(part, "__module__", None) or type(part).__module__ for part in parts]
         # Known code neither crashes its process nor keeps threads of its own.
-        self.familiar = all(home.partition(".")[0] in FAMILIAR for home in homes)
+        self.familiar = all(library_of(part) in FAMILIAR for part in parts)
         # On few rows, boosting hands its threads thousands of jobs too small to share.
         self.boosts = any(isinstance(part, HISTOGRAM_BOOSTERS) for part in parts)
         # libsvm does not return to Python, so Ctrl-C can only stop it in a worker.
         self.deaf = any(
             isinstance(part, svm.SVC | svm.SVR | svm.NuSVC | svm.NuSVR) for part in parts
         )
+
+
+def greedy_parameters(model: Any) -> list[str]:
+    """The `n_jobs` with which a model, or a part of it, would take every core."""
+    params = model.get_params()
+
+    def is_greedy(name: str) -> bool:
+        owner = params.get(name.rpartition("__")[0], model)
+        unset = params[name] is None and library_of(owner) in EVERY_CORE_BY_DEFAULT
+        return unset or params[name] == -1
+
+    return [name for name in params if name.endswith("n_jobs") and is_greedy(name)]
 
 
 @cache

@@ -6,16 +6,13 @@ import time
 import warnings
 from collections.abc import Callable, Generator, Iterator
 from contextlib import nullcontext, suppress
-from dataclasses import replace
 from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.parallel import BACKENDS, get_active_backend
-from sklearn import get_config
 
 from fitdoctor.engine.forked import Forked
-from fitdoctor.engine.remote import Outcome, follow_parent, greet, work
-from fitdoctor.engine.tasks import Task
+from fitdoctor.engine.remote import Outcome, Parcel, follow_parent, greet, work
 from fitdoctor.errors import ArgumentError
 from fitdoctor.problem.arrays import size_in_bytes
 from fitdoctor.problem.data import Problem
@@ -78,31 +75,23 @@ class Workers:
             _Pool.starting.start()
 
     def run(
-        self, tasks: Iterator[tuple[Task, float]], problem: Problem, data_key: str, count: int
-    ) -> Generator[tuple[Task, Outcome], None, None]:
-        """Outcomes as they finish. Each task comes with the time after which it must not start."""
+        self, parcels: Iterator[Parcel], problem: Problem, count: int
+    ) -> Generator[Outcome, None, None]:
+        """Outcomes as they finish."""
         self.in_use = True  # from here on, joblib restarts the pool whenever it must
         if _Pool.starting is not None:
             _Pool.starting.join()
-        sent: list[Task] = []
-        shell, config = replace(problem, X=None, y=None), get_config()
-
-        def calls() -> Iterator[Any]:
-            for task, latest in tasks:
-                sent.append(task)
-                parcel = len(sent) - 1, task.for_travel(), shell, data_key, latest, config
-                # X and y go as direct arguments: only those are shared instead of copied.
-                yield delayed(work)(problem.X, problem.y, *parcel)
-
+        # X and y go as direct arguments: only those are shared instead of copied.
+        calls = (delayed(work)(problem.X, problem.y, parcel) for parcel in parcels)
         ahead = "2 * n_jobs" if self.pre_dispatch == "all" else self.pre_dispatch
         options = {"return_as": "generator_unordered", "batch_size": 1, "pre_dispatch": ahead}
         _Pool.warm_until = 0.0  # any failure below stops the pool
         with self._cluster_with(problem):
             make: Callable[..., Any] = _local if self.is_local else Parallel
-            outcomes = make(count, verbose=self.verbose, **options)(calls())
+            outcomes = make(count, verbose=self.verbose, **options)(calls)
             try:
-                for number, outcome in outcomes:
-                    yield sent[number], outcome
+                for outcome in outcomes:  # noqa: UP028 (`yield from` would close it, noisily)
+                    yield outcome
             finally:
                 with warnings.catch_warnings(action="ignore"):  # about the abandoned tasks
                     outcomes.close()
@@ -115,10 +104,8 @@ class Workers:
             return nullcontext()
         if self._scattered[0] is not problem.X:
             data = [part for part in (problem.X, problem.y) if part is not None]
-            self._scattered = (
-                problem.X,
-                type(self.backend)(client=self.backend.client, scatter=data),
-            )
+            backend = type(self.backend)(client=self.backend.client, scatter=data)
+            self._scattered = problem.X, backend
         return parallel_config(backend=self._scattered[1])
 
 

@@ -10,9 +10,10 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from fitdoctor.errors import InputError, suggest
-from fitdoctor.models.features import SoftScaler, association, class_association
 from fitdoctor.models.polynomial import PolynomialRegressor
 from fitdoctor.models.preparation import Preparation
+from fitdoctor.models.scaling import SoftScaler
+from fitdoctor.models.strength import association, class_association
 
 AUTO = "auto"
 NAMES = ("linear", "polynomial", "knn", "tree", "forest", "boosting", "svm", "mlp")

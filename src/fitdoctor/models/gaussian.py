@@ -9,15 +9,14 @@ from scipy.linalg import cho_solve, lapack
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fitdoctor.models.features import SoftScaler
-
-Floats = NDArray[np.float64]
+from fitdoctor.models.scaling import Floats, SoftScaler
 
 TUNING_ROWS = 400
 TUNING_STEPS = 12
 PART_ROWS = 2500  # more rows are shared among parts, whose predictions are averaged
 MOST_PARTS = 8
 PULL = 0.5  # of each column's log scale towards their mean
+SHRINK = 0.02  # the penalty that keeps the calibration finite on separable classes
 
 
 def _distances(left: Floats, right: Floats) -> Floats:
@@ -77,13 +76,12 @@ class _GaussianProcess(BaseEstimator):  # type: ignore[misc]
             kernel = _matern(_distances(scaled, scaled))
             kernel[np.diag_indices(len(part))] += noise / weights[part]
             factor = lapack.dpotrf(kernel.T, lower=True, overwrite_a=True)[0]
-            self.parts_.append(
-                (scaled, cho_solve((factor, True), targets[part], check_finite=False))
-            )
+            duals = cho_solve((factor, True), targets[part], check_finite=False)
+            self.parts_.append((scaled, duals))
         if not isinstance(self, ClassifierMixin):
             return targets[:0], part, weights[part]
         precision = (lapack.dtrtri(factor, lower=True, overwrite_c=True)[0] ** 2).sum(axis=0)
-        left_out = targets[part] - self.parts_[-1][1] / precision[:, None]
+        left_out = targets[part] - duals / precision[:, None]
         return left_out + self.level_, part, weights[part]
 
     def _mean(self, X: Any) -> Floats:
@@ -118,19 +116,16 @@ class GaussianClassifier(ClassifierMixin, _GaussianProcess):  # type: ignore[mis
         indicators = np.eye(len(self.classes_))[codes]
         left_out, rows, weights = self._fit(X, indicators, sample_weight)
 
-        def loss(calibration: Floats) -> tuple[float, Floats]:
-            logs = special.log_softmax(self._inputs(left_out) @ calibration, axis=1)
-            misses = (np.exp(logs) - indicators[rows]) * weights[:, None]
-            value = (
-                -(logs * indicators[rows]).sum(axis=1) @ weights + 0.02 * calibration @ calibration
-            )
-            return value, np.einsum(
-                "rc,rci->i", misses, self._inputs(left_out)
-            ) + 0.04 * calibration
+        inputs, truth = self._inputs(left_out), indicators[rows]
 
-        self.calibration_ = optimize.minimize(
-            loss, [0.0, 1.0], jac=True, method="L-BFGS-B", bounds=[(0, None)] * 2
-        ).x
+        def loss(calibration: Floats) -> tuple[float, Floats]:
+            logs = special.log_softmax(inputs @ calibration, axis=1)
+            value = -(logs * truth).sum(axis=1) @ weights + SHRINK * calibration @ calibration
+            slope = np.einsum("rc,rci->i", (np.exp(logs) - truth) * weights[:, None], inputs)
+            return value, slope + 2 * SHRINK * calibration
+
+        best = optimize.minimize(loss, [0, 1], jac=True, method="L-BFGS-B", bounds=[(0, None)] * 2)
+        self.calibration_ = best.x
         return self
 
     @staticmethod

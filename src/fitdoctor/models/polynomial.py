@@ -8,14 +8,12 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fitdoctor.errors import InputError
-
-Floats = NDArray[np.float64]
+from fitdoctor.models.scaling import Floats
 
 MAX_TERMS = 5000
 DEPENDENT = 1e-9  # a term that keeps less of its length than this adds nothing new
@@ -129,7 +127,7 @@ class PolynomialRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        self.check_settings(X.shape[1])
+        self._check_settings(X.shape[1])
         X, y, weights = weighted_rows(X, y, sample_weight)
         degree = int(self.degree)
         if self.alpha == 0 or degree == 0:
@@ -153,7 +151,7 @@ class PolynomialRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             return np.asarray(self.exact_.predict(X, [self.degree_])[0])
         return np.asarray(damped_basis(self.box_, X, self.degree_) @ self.coef_ + self.intercept_)
 
-    def check_settings(self, features: int) -> None:
+    def _check_settings(self, features: int) -> None:
         degree: Any = self.degree
         alpha: Any = self.alpha
         if not isinstance(degree, Integral) or int(degree) < 0:

@@ -14,8 +14,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from fitdoctor.models.encoding import TableEncoder, find_roles
-from fitdoctor.models.features import SoftScaler
 from fitdoctor.models.frames import as_pandas, column_names
+from fitdoctor.models.scaling import SoftScaler
 from fitdoctor.models.words import MOST_DENSE_COLUMNS, Densify
 
 MANY_CATEGORIES = 12

@@ -5,9 +5,10 @@ from typing import Any
 
 from sklearn import ensemble, linear_model
 
-from fitdoctor.models.features import DerivedFeatures, SoftScaler
+from fitdoctor.models.derived import DerivedFeatures
 from fitdoctor.models.gaussian import GaussianClassifier, GaussianRegressor
 from fitdoctor.models.preparation import Preparation
+from fitdoctor.models.scaling import SoftScaler
 from fitdoctor.models.settings import Setting, final_step
 
 MOST_ROWS_FOR_GAUSSIAN = 25_000

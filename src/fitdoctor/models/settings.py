@@ -24,6 +24,12 @@ def default_parameters(kind: Any) -> list[tuple[str, Any]]:
     return [(name, parameter.default) for name, parameter in _signature(kind).parameters.items()]
 
 
+def library_of(thing: Any) -> str:
+    """The top-level package that an object, a class or a function comes from."""
+    module = getattr(thing, "__module__", None) or type(thing).__module__
+    return str(module).partition(".")[0]
+
+
 def with_setting(estimator: Any, setting: Setting) -> Any:
     """An unfitted copy with these parameters."""
     model = clone(estimator)
@@ -56,7 +62,8 @@ def resolve_parameter(estimator: Any, name: Any) -> str:
     if leaf in vars(step or estimator) and bool(step) == bool(owner) and not leaf.endswith("_"):
         return name  # spares a walk through every step
     known = estimator.get_params()
-    if name in known or (not owner and _accepts_any_parameter(estimator)):
+    # CatBoost lists only the parameters that were set.
+    if name in known or (not owner and library_of(estimator) == "catboost"):
         return name
     matches = [full for full in known if full.endswith(f"__{name}")]
     if len(matches) == 1:
@@ -69,11 +76,6 @@ def resolve_parameter(estimator: Any, name: Any) -> str:
         for short, full in zip(leaves, known, strict=True)
     ]
     raise InputError(f"Invalid parameter {name!r} for this model. {suggest(leaf, shortest)}")
-
-
-def _accepts_any_parameter(estimator: Any) -> bool:
-    """CatBoost lists only the parameters that were set."""
-    return type(estimator).__module__.startswith("catboost")
 
 
 def final_step(estimator: Any) -> tuple[str, Any]:

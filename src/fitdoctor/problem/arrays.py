@@ -88,9 +88,8 @@ def stack(first: Any, second: Any) -> Any:
         if isinstance(first, pd.DataFrame):
             return pd.concat([first, second[first.columns]], ignore_index=True)
         return nw.concat([top, bottom.select(top.columns)]).to_native()
-    if getattr(first, "shape", ())[1:] != getattr(second, "shape", ())[1:] or hasattr(
-        first, "columns"
-    ):
+    same_width = getattr(first, "shape", ())[1:] == getattr(second, "shape", ())[1:]
+    if not same_width or hasattr(first, "columns"):
         raise InputError("The test table must be of the same kind as X, with the same columns.")
     if sparse.issparse(first):
         return sparse.vstack([first, second], format="csr")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 Z90 = 1.6448536269514722  # the normal quantile that leaves 5% in each tail
+MATERIAL = 0.05  # the share of an error from which a difference matters
 
 
 @dataclass(frozen=True)

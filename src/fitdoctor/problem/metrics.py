@@ -34,6 +34,13 @@ SHORT_NAMES = {
     "auc": "roc_auc",
     "error_rate": "accuracy",
 }
+# These errors are a mean squared error, or a multiple of one, to this power.
+POWERS: dict[Formula | None, float] = {
+    formulas.neg_rmse: 0.5,
+    formulas.neg_mse: 1,
+    formulas.r2: 1,
+    formulas.neg_brier: 1,
+}
 AFFIRMATIVE = {"1", "yes", "y", "true", "positive", "pos"}
 
 
@@ -252,12 +259,10 @@ def fit_scale(scale: Scale, scores: Array) -> Scale:
 def intrinsic_error(noise: float | None, metric: Metric, problem: Problem) -> float | None:
     """The least error that noise of this variance allows, where the metric says."""
     check_noise(noise)
-    if noise is None:
+    if noise is None or metric.formula not in POWERS:
         return None
-    if metric.formula is formulas.r2:
-        return float(noise / problem.truth[problem.rows].var())
-    powers: dict[Any, float] = {formulas.neg_rmse: 0.5, formulas.neg_mse: 1, formulas.neg_brier: 1}
-    return float(noise ** powers[metric.formula]) if metric.formula in powers else None
+    unit = problem.truth[problem.rows].var() if metric.formula is formulas.r2 else 1.0
+    return float((noise / unit) ** POWERS[metric.formula])
 
 
 def check_noise(noise: Any) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
@@ -96,7 +97,7 @@ def make_folds(
 
     A splitter decides the folds itself; `nested` then only orders its training rows.
     """
-    if not is_count(cv):
+    if not is_fold_count(cv):
         splits = splitter_splits(problem, cv, split_params)
         return _in_growing_order(problem, splits, seed) if nested else Folds(splits)
     count = int(cv)
@@ -125,7 +126,7 @@ def in_unrelated_orders(problem: Problem, folds: Folds, seed: int) -> Folds:
     return Folds(splits, folds.units)
 
 
-def is_count(cv: Any) -> bool:
+def is_fold_count(cv: Any) -> bool:
     if isinstance(cv, Integral) and int(cv) < 2:
         raise ArgumentError(f"cv must be at least 2 folds; got {cv}.")
     return isinstance(cv, Integral)
@@ -136,7 +137,7 @@ def splitter_splits(problem: Problem, cv: Any, params: dict[str, Any] | None) ->
     if isinstance(cv, str | float):
         raise ArgumentError(f"cv must be a number of folds, a splitter or splits; got {cv!r}.")
     rows, X, y = problem.rows, problem.X, problem.y
-    if not hasattr(cv, "split") and not is_count(cv):
+    if not hasattr(cv, "split") and not is_fold_count(cv):
         return _listed_splits(problem, cv)
     params = {"groups": problem.groups} if params is None else params
     if problem.time is not None:
@@ -251,10 +252,8 @@ def _forward_splits(problem: Problem, count: int, seed: int) -> list[Split]:
     cuts = [*np.unique(_time_cuts(problem.time[rows], starts)), len(rows)]
     rng = np.random.default_rng(seed)
     return [
-        Split(
-            *_without_shared_groups(problem, rows[:start], rows[start : cuts[fold + 1]], rng), fold
-        )
-        for fold, start in enumerate(cuts[:-1])
+        Split(*_without_shared_groups(problem, rows[:start], rows[start:end], rng), fold)
+        for fold, (start, end) in enumerate(pairwise(cuts))
     ]
 
 
@@ -279,29 +278,3 @@ def _without_shared_groups(
     if not len(past):
         raise InputError("Too few groups to keep them apart in time. Leave out the groups.")
     return past, future[np.isin(groups[future], held)]
-
-
-def jackknife_blocks(problem: Problem, rows: Index, count: int) -> Index:
-    """A block for each row of X, for intervals: of whole units, or of stretches of time."""
-    blocks = np.zeros(len(problem.truth), dtype=np.intp)
-    if problem.time is not None and problem.groups is None:
-        stretches = max(min(count, len(rows) // 10), 2)
-        rank = problem.time[rows].argsort(kind="stable").argsort()
-        blocks[rows] = rank * stretches // len(rows)
-    else:
-        units = rows if problem.units is None else problem.units[rows]
-        unit_of = np.unique(units, return_inverse=True)[1]
-        blocks[rows] = np.random.default_rng(0).permutation(unit_of.max() + 1)[unit_of] % count
-    return blocks
-
-
-def random_blocks(problem: Problem, count: int, rng: np.random.Generator) -> list[Index]:
-    """The rows dealt into blocks of whole units, unstratified, as fresh samples would be."""
-    rows = problem.rows
-    _require(problem.unit_count, count, "rows" if problem.units is None else "groups")
-    if problem.units is None:
-        order = rng.permutation(rows)
-        return [order[block::count] for block in range(count)]
-    unit_of = np.unique(problem.units[rows], return_inverse=True)[1]
-    block_of = rng.permutation(problem.unit_count)[unit_of] % count
-    return [rows[block_of == block] for block in range(count)]

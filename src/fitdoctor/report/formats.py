@@ -1,15 +1,11 @@
-"""Numbers, names and users' text, as every output writes them."""
+"""Numbers and names, as every output writes them."""
 
 import math
-import re
-from collections.abc import Sequence
 from typing import Any
 
 Summary = dict[str, Any]  # a result's `to_dict()`, or a part of one
 
 MISSING = "n/a"
-# Control characters, line separators, direction overrides and halves of surrogate pairs.
-UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def real(value: Any) -> float:
@@ -64,23 +60,3 @@ def setting(value: Any) -> str:
 def parameter(summary: Summary) -> str:
     """The parameter's own name, without the pipeline's steps before it."""
     return str(summary["param_name"]).rpartition("__")[2]
-
-
-def count(many: int, noun: str) -> str:
-    plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
-    return f"{many:,} {noun if many == 1 else plural}"
-
-
-def listing(names: Sequence[str], most: int = 4) -> str:
-    if len(names) > most + 1:
-        return f"{', '.join(names[:most])} and {len(names) - most:,} more"
-    return ", ".join(names)
-
-
-def one_line(text: object) -> str:
-    """Text that cannot move a cursor or break a line: such characters are spelled out."""
-    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
-
-
-def shorten(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 3] + "..."

@@ -5,8 +5,9 @@ from uuid import uuid4
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from fitdoctor.phrases import one_line
 from fitdoctor.report.exhibits import exhibits, gain_bars
-from fitdoctor.report.formats import Summary, one_line
+from fitdoctor.report.formats import Summary
 from fitdoctor.report.svg import inline_svg
 from fitdoctor.report.wording import answer_for, diagnosis
 

@@ -10,7 +10,8 @@ from rich.padding import Padding
 from rich.table import Table as Grid
 from rich.text import Text
 
-from fitdoctor.report.formats import Summary, one_line
+from fitdoctor.phrases import one_line
+from fitdoctor.report.formats import Summary
 from fitdoctor.report.wording import answer_for
 from fitdoctor.report.wording.answer import Table
 

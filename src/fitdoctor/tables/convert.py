@@ -7,11 +7,12 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from fitdoctor.errors import InputError
+from fitdoctor.phrases import count
 from fitdoctor.tables.columns import Kind, Ready, Written
 from fitdoctor.tables.conventions import Conventions
 from fitdoctor.tables.dates import Dates
 from fitdoctor.tables.grid import Grid, Mask
-from fitdoctor.tables.notes import Note, about, count, quote, some
+from fitdoctor.tables.notes import Note, about, quote, some
 from fitdoctor.tables.numbers import EXACT, UNIT, Floats, Numbers
 from fitdoctor.tables.words import tidy_labels
 

@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from fitdoctor.errors import InputError
+from fitdoctor.phrases import count
 from fitdoctor.tables import limits
 from fitdoctor.tables.dialect import Dialect, first_lines, sniff, table_width, without_padding
 from fitdoctor.tables.encoding import as_utf8
 from fitdoctor.tables.grid import Grid, Positions, places, text_table, to_numpy
-from fitdoctor.tables.notes import Note, count
+from fitdoctor.tables.notes import Note
 from fitdoctor.tables.options import ReadOptions
 
 MOST_BROKEN = 0.1  # with more overlong rows than this, the split itself is wrong

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from fitdoctor.phrases import listing, shorten
+
 
 @dataclass(frozen=True)
 class Note:
@@ -18,19 +20,12 @@ class ReadWarning(UserWarning):
     """A serious note, as `read_table` gives it."""
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def some(items: Iterable[object], most: int = 4) -> str:
-    """The first few items, and how many are not shown."""
-    listed = list(items)
-    shown = ", ".join(quote(item) if isinstance(item, str) else str(item) for item in listed[:most])
-    return shown + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
+def some(items: Iterable[object]) -> str:
+    return listing(quote(item) if isinstance(item, str) else str(item) for item in items)
 
 
 def quote(text: str) -> str:
-    return repr(text if len(text) <= 50 else text[:47] + "...")
+    return repr(shorten(text, 50))
 
 
 def about(kind: str, column: str, remark: str, serious: bool = False) -> Note:

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from fitdoctor.errors import InputError
+from fitdoctor.phrases import count
 from fitdoctor.tables.columns import Kind, Ready, Written, survey
 from fitdoctor.tables.conventions import Conventions
 from fitdoctor.tables.convert import Converter, Role, with_integers
@@ -19,7 +20,7 @@ from fitdoctor.tables.delimited import read_delimited
 from fitdoctor.tables.grid import Grid, Mask
 from fitdoctor.tables.header import take_header
 from fitdoctor.tables.names import find_column
-from fitdoctor.tables.notes import Note, ReadWarning, count, merge, quote
+from fitdoctor.tables.notes import Note, ReadWarning, merge, quote
 from fitdoctor.tables.numbers import Numbers, is_run_together
 from fitdoctor.tables.options import ReadOptions
 from fitdoctor.tables.parquet import read_parquet

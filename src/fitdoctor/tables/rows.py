@@ -7,10 +7,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fitdoctor.phrases import count
 from fitdoctor.tables.gaps import SPACES, is_gap
 from fitdoctor.tables.grid import Grid, Mask, sample, to_mask
 from fitdoctor.tables.header import is_value
-from fitdoctor.tables.notes import Note, count
+from fitdoctor.tables.notes import Note
 
 _SUMMARY = re.compile(
     r"(grand |sub-?)?(totals?|totale|totaal|sum|summe|suma|gesamt|average|mean)( \(.*\))? ?:?",

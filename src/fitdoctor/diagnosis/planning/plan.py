@@ -33,7 +33,7 @@ from fitdoctor.models.settings import is_slow, least_rows
 from fitdoctor.problem.data import require_target
 from fitdoctor.problem.metrics import resolve_metrics
 from fitdoctor.problem.sizes import geometric_sizes
-from fitdoctor.problem.splits import in_unrelated_orders, is_count, make_folds
+from fitdoctor.problem.splits import in_unrelated_orders, is_fold_count, make_folds
 
 FOLDS = 5
 LEAST_PILOT_ROWS = 50
@@ -102,7 +102,7 @@ def plan(
         )
         model = resolve_model(engine, estimator, checkup, problem, scoring, seed)
         metrics, cv = resolve_metrics(scoring, model, problem)[:1], FOLDS if cv is None else cv
-        repeatable = is_count(cv) and problem.time is None and len(problem.rows) < 2000
+        repeatable = is_fold_count(cv) and problem.time is None and len(problem.rows) < 2000
         repeats = 1 if not repeatable or is_slow(model) else 3
         folds = make_folds(problem, cv, seed, repeats=repeats).thinned(
             MOST_PILOT_ROWS, MOST_PILOT_ROWS
@@ -128,7 +128,7 @@ def plan(
                 f"A budget of {budget:,.10g} buys too few rows for this model. "
                 f"It takes {least:,.10g}."
             )
-        how = describe_folds(problem, len(bench.first_repeat), repeats, own=is_count(cv))
+        how = describe_folds(problem, len(bench.first_repeat), repeats, own=is_fold_count(cv))
         scale = next(iter(market.growths.values())).curve.scale
         result = Plan(
             headline=_headline(best, scale.label, target_error, budget),

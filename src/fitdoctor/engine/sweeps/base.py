@@ -25,6 +25,7 @@ class Sweep(ABC):
     name: ClassVar[str]
     # The most that one task holds: a cell, a subset, a fold's subsets, or the whole grid.
     scope: ClassVar[Scope] = "subset"
+    model: Any  # the estimator whose settings vary
 
     @classmethod
     @abstractmethod

@@ -54,9 +54,7 @@ class BatchedLeastSquares:
             ]
         sums = np.array([left.T @ right for left, right in zip(weighted, parts, strict=True)])
         width = sums.shape[1]
-        sums = (trains.reshape(-1, len(blocks)) @ sums.reshape(len(blocks), -1)).reshape(
-            -1, width, width
-        )
+        sums = np.tensordot(trains.reshape(-1, len(blocks)), sums, axes=1)
         counts = sums[:, -1, -1:]
         if not (counts > 0).all():
             return None

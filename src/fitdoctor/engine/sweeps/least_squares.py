@@ -18,6 +18,10 @@ from fitdoctor.problem.data import Problem
 # From 1.9 on, LinearRegression drops singular values below `tol` of the largest.
 CUTS_AT_TOL = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 9)
 FREE = ("alpha", "fit_intercept", "random_state", "n_jobs", "solver")
+LOST_RANK = (
+    "LinearRegression lost rank: it dropped directions in which the columns are nearly collinear, "
+    "which can hide overfitting. For polynomials, fitdoctor.PolynomialRegressor is exact."
+)
 
 
 class LeastSquares(LinearSweep):
@@ -35,11 +39,8 @@ class LeastSquares(LinearSweep):
         if type(model) not in (LinearRegression, Ridge, RidgeClassifier):
             return None
         lead = Lead.of(steps, settings, problem)
-        if (
-            lead is None
-            or not is_ordinary(model, FREE)
-            or not isinstance(model.fit_intercept, bool)
-        ):
+        usual = is_ordinary(model, FREE) and isinstance(model.fit_intercept, bool)
+        if lead is None or not usual:
             return None
         if type(model) is LinearRegression:
             known = varies_only(settings, *lead.parameters)
@@ -90,9 +91,3 @@ class LeastSquares(LinearSweep):
             solved[setting] = slope
             lost = lost or (rank < widths[setting] - ones and rows - spare >= widths[setting])
         return solved, LOST_RANK if lost else None
-
-
-LOST_RANK = (
-    "LinearRegression lost rank: it dropped directions in which the columns are nearly collinear, "
-    "which can hide overfitting. For polynomials, fitdoctor.PolynomialRegressor is exact."
-)

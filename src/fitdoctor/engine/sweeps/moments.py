@@ -87,9 +87,8 @@ class MomentTable:
             for step, rows in enumerate(trains):
                 place[rows[start:]], start = step, len(rows)
             counts = np.bincount(place, minlength=len(trains) + 2)
-            if counts[:-2].sum() != start or counts[-2] != (
-                0 if validation is None else len(validation)
-            ):
+            held = 0 if validation is None else len(validation)
+            if counts[:-2].sum() != start or counts[-2] != held:
                 return False  # a row is repeated, or is on both sides
             places.append(place)
             signature *= len(trains) + 2
@@ -98,9 +97,8 @@ class MomentTable:
             if span > 2**17:
                 signature, span = _renumbered(signature, span)
         signature, span = _renumbered(signature, span)
-        if len(chains) > 1 and (
-            span > max(total // 40, 2 * len(chains)) or span * self._bytes > MOST_BYTES
-        ):
+        too_many = span > max(total // 40, 2 * len(chains)) or span * self._bytes > MOST_BYTES
+        if len(chains) > 1 and too_many:
             return False
         order = signature.astype(np.uint16 if span < 2**16 else np.int64).argsort(kind="stable")
         atoms = np.split(order, np.bincount(signature).cumsum()[:-1])

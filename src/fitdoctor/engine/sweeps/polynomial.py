@@ -34,8 +34,8 @@ from fitdoctor.problem.metrics import PREDICT
 class Polynomial(Sweep):
     name = "polynomial"
 
-    def __init__(self, degrees: list[int], alphas: list[Any]) -> None:
-        self.degrees, self.alphas = degrees, alphas
+    def __init__(self, model: Any, degrees: list[int], alphas: list[Any]) -> None:
+        self.model, self.degrees, self.alphas = model, degrees, alphas
 
     @classmethod
     def claim(
@@ -46,10 +46,9 @@ class Polynomial(Sweep):
             return None
         degrees, alphas = (values_of(settings, steps[0], key) for key in ("degree", "alpha"))
         known = varies_only(settings, f"{name}__degree", f"{name}__alpha")
-        valid = all(is_count(d, 0) for d in degrees) and all(
-            is_positive(a) or a == 0 for a in alphas
-        )
-        return cls(degrees, alphas) if known and valid else None
+        whole = all(is_count(degree, 0) for degree in degrees)
+        penalties = all(is_positive(alpha) or alpha == 0 for alpha in alphas)
+        return cls(model, degrees, alphas) if known and whole and penalties else None
 
     def answers(self, subset: Subset, wanted: list[int]) -> Iterator[Answers]:
         def features(side: Side) -> Floats:

@@ -117,11 +117,7 @@ def subjects(frame: pd.DataFrame, ids: list[Hashable]) -> Subjects | None:
         codes = pd.factorize(column)[0]
         codes = np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
         sizes = np.bincount(codes)
-        if (
-            len(sizes) < LEAST_SUBJECTS
-            or len(sizes) > 0.7 * len(codes)
-            or sizes.max() > 0.2 * len(codes)
-        ):
+        if not LEAST_SUBJECTS <= len(sizes) <= 0.7 * len(codes) or sizes.max() > 0.2 * len(codes):
             continue
         if named or is_prefix or (len(sizes) >= 20 and _rows_look_alike(frame, codes)):
             found.append(Subjects(name, codes, named or is_prefix, is_prefix))

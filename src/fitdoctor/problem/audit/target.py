@@ -92,9 +92,8 @@ def _sum(numbers: pd.DataFrame, target: Floats) -> Leak | None:
     for count in (2, 3)[: len(heaviest) - 1]:
         sets = np.array(list(combinations(heaviest, count)))
         grams = gram[sets[:, :, None], sets[:, None, :]] + 1e-10 * np.eye(count)
-        explained = (np.linalg.solve(grams, right[sets][..., None])[..., 0] * right[sets]).sum(
-            axis=1
-        )
+        slopes = np.linalg.solve(grams, right[sets][..., None])[..., 0]
+        explained = (slopes * right[sets]).sum(axis=1)
         if explained.max() >= TOGETHER:
             return Leak(tuple(numbers.columns[sets[explained.argmax()]]), float(explained.max()))
     return None

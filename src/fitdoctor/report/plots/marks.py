@@ -8,7 +8,8 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from fitdoctor.report.formats import Summary, number, one_line, shorten
+from fitdoctor.phrases import one_line, shorten
+from fitdoctor.report.formats import Summary, number
 
 Floats = NDArray[np.float64]
 

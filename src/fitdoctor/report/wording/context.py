@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 
-from fitdoctor.report.formats import Summary, count, listing, shorten
+from fitdoctor.phrases import count, listing, shorten
+from fitdoctor.report.formats import Summary
 from fitdoctor.report.wording.answer import Remark
 
 ROLES = {"many-valued": "many-valued category"}

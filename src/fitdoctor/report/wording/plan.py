@@ -2,7 +2,8 @@
 
 from itertools import groupby
 
-from fitdoctor.report.formats import Summary, amount, interval, listing, number
+from fitdoctor.phrases import listing
+from fitdoctor.report.formats import Summary, amount, interval, number
 from fitdoctor.report.wording.answer import Answer, Fact, Remark, Table
 
 MOST_OPTIONS = 6
@@ -66,9 +67,8 @@ def _same(design: Summary, other: Summary | None) -> bool:
 
 def _name(design: Summary, *, is_best: bool = False) -> str:
     # The best design is a shopping list, so it is given in full.
-    return (purchase(design, len(design["bought"])) if is_best else purchase(design)) + _marks(
-        design, is_best
-    )
+    bought = purchase(design, len(design["bought"])) if is_best else purchase(design)
+    return bought + _marks(design, is_best)
 
 
 def _marks(design: Summary, is_best: bool) -> str:

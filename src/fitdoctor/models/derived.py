@@ -1,4 +1,4 @@
-"""Transformers that rescale, derive or rank the columns of a numeric matrix."""
+"""New columns made from the others."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -8,71 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
-Floats = NDArray[np.float64]
+from fitdoctor.models.scaling import Floats, as_matrix, is_measured, standardised
+from fitdoctor.models.strength import association, class_association
+
 Derivation = Literal["contrasts", "interactions", "splines"]
 
 MOST_PAIRS = 12
 MOST_INTERACTING = 7
 MOST_CURVED = 20
-BINS = 8
-
-
-def _matrix(X: Any) -> Floats:
-    return np.asarray(X, dtype=np.float64)
-
-
-def _is_measured(X: Floats) -> NDArray[np.bool_]:
-    """Whether each column has more than two values."""
-    return np.asarray(((X.min(axis=0) != X) & (X.max(axis=0) != X)).any(axis=0))
-
-
-def _standardised(X: Floats) -> Floats:
-    spread = X.std(axis=0)
-    return np.asarray((X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, spread, np.inf))
-
-
-class SoftScaler(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Standardises, and pulls outliers in smoothly. Two-valued columns are one unit apart."""
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        X = _matrix(X)
-        low, self.centre_, high = np.percentile(X, [10, 50, 90], axis=0)
-        spread = np.where(high > low, (high - low) / 2.56, X.std(axis=0))
-        spread = np.where(_is_measured(X), spread, np.ptp(X, axis=0))
-        self.spread_ = np.where(spread > 0, spread, np.inf)
-        return self
-
-    def transform(self, X: Any) -> Floats:
-        scaled = (_matrix(X) - self.centre_) / self.spread_
-        return np.asarray(scaled / np.sqrt(1 + (scaled / 4) ** 2))
-
-
-def class_association(X: Any, y: Any) -> Floats:
-    """The share of the classes' variance that each column explains alone."""
-    codes = np.unique(y, return_inverse=True)[1]
-    return _explained(_matrix(X), (codes[:, None] == np.arange(codes.max() + 1)).astype(float))
-
-
-def association(X: Any, y: Any) -> Floats:
-    """The share of the target's variance that each column explains alone."""
-    return _explained(_matrix(X), _matrix(y)[:, None])
-
-
-def _explained(X: Floats, targets: Floats) -> Floats:
-    """By a line or by steps, whichever does better once chance is allowed for."""
-    rows = len(X)
-    targets = targets - targets.mean(axis=0)
-    total = (targets**2).sum() or 1.0
-    by_line = ((_standardised(X).T @ targets) ** 2).sum(axis=1) / rows / total - 1 / rows
-    edges = np.quantile(X, np.linspace(0, 1, BINS + 1)[1:-1], axis=0)
-    bins = np.less(edges[:, None], X).sum(axis=0, dtype=np.int8)
-    by_steps = np.zeros(X.shape[1])
-    for step in range(BINS):
-        inside = (bins == step).astype(np.float64)
-        counts = inside.sum(axis=0)
-        gained = ((inside.T @ targets) ** 2).sum(axis=1) / counts.clip(min=1) / total
-        by_steps += gained - 2 * (counts > 0) / rows
-    return np.asarray(np.maximum(by_line, by_steps))
 
 
 class DerivedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -90,14 +33,14 @@ class DerivedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.classify = classify
 
     def fit(self, X: Any, y: Any) -> Self:
-        X = _matrix(X)
+        X = as_matrix(X)
         self.low_, self.high_ = X.min(axis=0), X.max(axis=0)
         self.centre_, self.spread_ = X.mean(axis=0), X.std(axis=0)
         self.differences_: list[tuple[Any, ...]] = []
         self.ratios_: list[tuple[Any, ...]] = []
         self.products_: list[tuple[Any, ...]] = []
         self.bends_: list[tuple[Any, ...]] = []
-        measured = np.flatnonzero(_is_measured(X))
+        measured = np.flatnonzero(is_measured(X))
         if "contrasts" in self.kinds:
             self._choose_contrasts(X, measured)
         if {"interactions", "splines"} & {*self.kinds}:
@@ -112,7 +55,7 @@ class DerivedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _choose_contrasts(self, X: Floats, measured: NDArray[np.intp]) -> None:
-        scaled = _standardised(X[:, measured])
+        scaled = standardised(X[:, measured])
         related = np.triu(scaled.T @ scaled / len(X), k=1)
         for flat in np.argsort(-related, axis=None, kind="stable")[:MOST_PAIRS]:
             if related.flat[flat] < 0.5:
@@ -128,7 +71,7 @@ class DerivedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 self.ratios_.append(tuple(pair))
 
     def transform(self, X: Any) -> Floats:
-        X = _matrix(X)
+        X = as_matrix(X)
         inside = X.clip(self.low_, self.high_)  # curved terms must not run away on new rows
 
         def standard(at: int) -> Floats:

@@ -1,0 +1,39 @@
+"""The columns of a numeric matrix on one scale."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+
+Floats = NDArray[np.float64]
+
+
+def as_matrix(X: Any) -> Floats:
+    return np.asarray(X, dtype=np.float64)
+
+
+def is_measured(X: Floats) -> NDArray[np.bool_]:
+    """Whether each column has more than two values."""
+    return np.asarray(((X.min(axis=0) != X) & (X.max(axis=0) != X)).any(axis=0))
+
+
+def standardised(X: Floats) -> Floats:
+    spread = X.std(axis=0)
+    return np.asarray((X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, spread, np.inf))
+
+
+class SoftScaler(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Standardises, and pulls outliers in smoothly. Two-valued columns are one unit apart."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X = as_matrix(X)
+        low, self.centre_, high = np.percentile(X, [10, 50, 90], axis=0)
+        spread = np.where(high > low, (high - low) / 2.56, X.std(axis=0))
+        spread = np.where(is_measured(X), spread, np.ptp(X, axis=0))
+        self.spread_ = np.where(spread > 0, spread, np.inf)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        scaled = (as_matrix(X) - self.centre_) / self.spread_
+        return np.asarray(scaled / np.sqrt(1 + (scaled / 4) ** 2))

@@ -1,0 +1,37 @@
+"""How much each column says about the target on its own."""
+
+from typing import Any
+
+import numpy as np
+
+from fitdoctor.models.scaling import Floats, as_matrix, standardised
+
+BINS = 8
+
+
+def class_association(X: Any, y: Any) -> Floats:
+    """The share of the classes' variance that each column explains alone."""
+    codes = np.unique(y, return_inverse=True)[1]
+    return _explained(as_matrix(X), (codes[:, None] == np.arange(codes.max() + 1)).astype(float))
+
+
+def association(X: Any, y: Any) -> Floats:
+    """The share of the target's variance that each column explains alone."""
+    return _explained(as_matrix(X), as_matrix(y)[:, None])
+
+
+def _explained(X: Floats, targets: Floats) -> Floats:
+    """By a line or by steps, whichever does better once chance is allowed for."""
+    rows = len(X)
+    targets = targets - targets.mean(axis=0)
+    total = (targets**2).sum() or 1.0
+    by_line = ((standardised(X).T @ targets) ** 2).sum(axis=1) / rows / total - 1 / rows
+    edges = np.quantile(X, np.linspace(0, 1, BINS + 1)[1:-1], axis=0)
+    bins = np.less(edges[:, None], X).sum(axis=0, dtype=np.int8)
+    by_steps = np.zeros(X.shape[1])
+    for step in range(BINS):
+        inside = (bins == step).astype(np.float64)
+        counts = inside.sum(axis=0)
+        gained = ((inside.T @ targets) ** 2).sum(axis=1) / counts.clip(min=1) / total
+        by_steps += gained - 2 * (counts > 0) / rows
+    return np.asarray(np.maximum(by_line, by_steps))
