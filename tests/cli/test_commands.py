@@ -65,6 +65,15 @@ def test_json_is_all_that_standard_output_holds(run, tmp_path):
     assert "alpha=0.5" in summary["model"]
 
 
+def test_a_closed_pipe_does_not_cost_the_files(run, tmp_path):
+    line = "learning-curve houses.csv --target price --model linear --json saved.json"
+    with subprocess.Popen(
+        [sys.executable, "-m", "fitdoctor", *line.split()], stdout=subprocess.PIPE
+    ) as process:
+        process.stdout.close()
+    assert fd.load(tmp_path / "saved.json").sizes[-1] == 416
+
+
 def test_a_test_file_and_a_candidate(run):
     fd.datasets.houses(70, 1).assign(Id=range(600, 670), one=1).rename(columns=str.upper).to_csv(
         "new.csv", index=False, sep=";"

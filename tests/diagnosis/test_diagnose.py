@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer
@@ -179,6 +180,27 @@ def test_each_candidate_gets_its_own_gain():
     )
     assert (town.recommended, luck.recommended) == (True, False)
     assert town.gain.low < np.sqrt(2) - 1 < town.gain.high
+
+
+def test_a_candidate_that_gives_the_target_away_is_a_finding():
+    X, y = plane(2).sample(520)
+    candidates = pd.DataFrame({"invoice": 3 * y, "luck": np.random.default_rng(1).random(520)})
+    findings = diagnose(LinearRegression(), X, y, candidates=candidates).findings
+    assert [(finding.kind, finding.columns) for finding in findings] == [("leak", ("invoice",))]
+
+
+def test_the_stated_call_reproduces_the_result():
+    X, y = HOUSES.sample(520)
+    names = {"model": Ridge(), "X": X, "y": y, "groups": np.arange(520) // 4, "fitdoctor": fd}
+    first = diagnose(Ridge(), X, y, groups=names["groups"], cv=3, scoring="mae", random_state=5)
+    assert eval(first.reproduce, names).to_dict() == first.to_dict()
+
+
+def test_the_estimated_noise_is_drawn_as_a_floor(tree):
+    diagnosis = tree[1]
+    assert diagnosis.noise_floor == pytest.approx(WAVES.noise_sd, rel=0.1)
+    lines = {line.get_label(): line for line in diagnosis.plot(Figure().add_subplot()).lines}
+    assert lines["Noise (at most)"].get_ydata()[0] == diagnosis.noise_floor
 
 
 def test_an_unknown_estimator_gets_all_but_its_knobs():

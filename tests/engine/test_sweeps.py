@@ -187,6 +187,15 @@ def test_a_sweep_gives_the_numbers_of_refits(family):
     assert shared_cells > 20
 
 
+def test_powers_of_columns_far_from_zero_give_the_numbers_of_refits():
+    X, y = fd.datasets.WAVES.sample(150)
+    model = make_pipeline(PolynomialFeatures(), StandardScaler(), linear_model.LinearRegression())
+    same = {"param_name": "polynomialfeatures__degree", "param_range": range(1, 12), "cv": KFold(3)}
+    same |= {"X": 1e6 + 3 * X[:, :2], "y": y, "scoring": "neg_median_absolute_error"}
+    ours, theirs = fd.validation_curve(model, **same), validation_curve(model, **same)
+    np.testing.assert_allclose(ours.validation_scores, theirs[1], 1e-6)
+
+
 class ShiftedRidge(linear_model.Ridge):
     def predict(self, X):
         return super().predict(X) + 1

@@ -107,7 +107,6 @@ def test_a_file_that_cannot_be_split_is_refused(load, text, cause):
 
 def test_rows_without_a_target_are_left_out_and_counted(load):
     table = load(HEADER + "a,1.5,\nb,2.5,?\n" + BODY, target=" PRICE")
-    assert table.target == "price"
     assert table.frame.equals(load(HEADER + BODY).frame)
     assert [note.message for note in table.notes] == [
         "Left out 2 rows without a 'price' (lines 2, 3)."

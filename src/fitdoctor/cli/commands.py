@@ -1,5 +1,6 @@
 """The commands. Each imports the library only when it runs, so that --help is instant."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from math import inf
@@ -22,28 +23,20 @@ READING, RUNNING, OUTPUT, VARYING = Reading(), Running(), Output(), Varying()
 
 
 def _analyse(
-    name: str,
+    analysis: Callable[..., Any],
     file: str,
     setup: Setup,
     reading: Reading,
     running: Running,
     output: Output,
-    **more: Any,
+    arguments: dict[str, Any],
 ) -> None:
     from fitdoctor.cli.inputs import read_inputs
     from fitdoctor.cli.running import check_outputs, run
 
-    candidates, test = more.pop("candidates", None) or (), more.pop("test", None)
-    check_outputs(output, file, test)
-    inputs = read_inputs(file, setup, reading, candidates, test)
-    if name == "diagnose":
-        more |= {"candidates": inputs.candidates, "test": inputs.test_rows}
-    if name == "plan":
-        more = inputs.with_columns_found(more)
-    analysis = partial(
-        getattr(fd, name), inputs.estimator, inputs.X, inputs.y, **inputs.shared, **more
-    )
-    run(analysis, running, output, inputs.notes)
+    check_outputs(output, file)
+    inputs = read_inputs(file, setup, reading)
+    run(inputs.bind(analysis, arguments), running, output, inputs.notes)
 
 
 def _parameter(varying: Varying) -> dict[str, Any]:
@@ -113,14 +106,14 @@ def diagnose(
     noise
         The variance of the target's noise, if it is known.
     """
-    more = {
-        "candidates": candidate,
-        "test": test,
-        "test_size": test_size,
-        "cv": folds,
-        "noise": noise,
-    }
-    _analyse("diagnose", file, setup, reading, running, output, **more, **_parameter(varying))
+    from fitdoctor.cli.inputs import read_inputs
+    from fitdoctor.cli.running import check_outputs, run
+
+    check_outputs(output, file, test)
+    inputs = read_inputs(file, setup, reading, candidate or (), test)
+    more = {"test_size": test_size, "cv": folds, "noise": noise, **_parameter(varying)}
+    more |= {"candidates": inputs.candidates, "test": inputs.test_rows}
+    run(inputs.bind(fd.diagnose, more), running, output, inputs.notes)
 
 
 @app.command(sort_key=2)
@@ -150,7 +143,7 @@ def learning_curve(
         The variance of the target's noise, if it is known.
     """
     more = {"train_sizes": parsing.values(sizes), "cv": folds, "noise": noise}
-    _analyse("learning_curve", file, setup, reading, running, output, **more)
+    _analyse(fd.learning_curve, file, setup, reading, running, output, more)
 
 
 @app.command(sort_key=3)
@@ -177,17 +170,8 @@ def validation_curve(
     noise
         The variance of the target's noise, if it is known.
     """
-    _analyse(
-        "validation_curve",
-        file,
-        setup,
-        reading,
-        running,
-        output,
-        cv=folds,
-        noise=noise,
-        **_parameter(varying),
-    )
+    more = {"cv": folds, "noise": noise, **_parameter(varying)}
+    _analyse(fd.validation_curve, file, setup, reading, running, output, more)
 
 
 @app.command(sort_key=4)
@@ -217,8 +201,8 @@ def bias_variance(
     input_noise
         Refit under normal noise of this standard deviation in the features.
     """
-    more = {"rounds": rounds, "noise": noise, "input_noise": input_noise}
-    _analyse("bias_variance", file, setup, reading, running, output, **more, **_parameter(varying))
+    more = {"rounds": rounds, "noise": noise, "input_noise": input_noise, **_parameter(varying)}
+    _analyse(fd.bias_variance, file, setup, reading, running, output, more)
 
 
 @app.command(sort_key=5)
@@ -305,23 +289,21 @@ def plan(
     folds
         The number of folds.
     """
-    more: dict[str, Any] = {
+    from fitdoctor.cli.inputs import read_inputs
+    from fitdoctor.cli.running import check_outputs, run
+
+    check_outputs(output, file)
+    costs, inputs = parsing.pairs("--cost", cost), read_inputs(file, setup, reading)
+    more = {
         "budget": budget,
-        "row_cost": row_cost,
         "target_error": target_error,
+        "row_cost": row_cost,
+        "feature_costs": {inputs.bundle(key): price for key, price in costs.items()},
+        "rows_in_hand": rows_in_hand,
+        "features_in_hand": [name for key in feature_in_hand or () for name in inputs.bundle(key)],
         "cv": folds,
     }
-    more |= {"feature_costs": parsing.pairs("--cost", cost), "rows_in_hand": rows_in_hand}
-    _analyse(
-        "plan",
-        file,
-        setup,
-        reading,
-        running,
-        output,
-        **more,
-        features_in_hand=feature_in_hand or (),
-    )
+    run(inputs.bind(fd.plan, more), running, output, inputs.notes)
 
 
 @app.command(sort_key=7)

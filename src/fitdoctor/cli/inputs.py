@@ -1,7 +1,8 @@
 """From a file and flags to the library's arguments."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -28,22 +29,14 @@ class Inputs:
     candidates: pd.DataFrame | None = None
     test_rows: range | None = None
 
-    def with_columns_found(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """A plan's arguments with the columns spelt as in X; "a+b" is a bundle."""
+    def bind(self, analysis: Callable[..., Any], arguments: dict[str, Any]) -> Callable[..., Any]:
+        return partial(analysis, self.estimator, self.X, self.y, **self.shared, **arguments)
+
+    def bundle(self, key: str) -> tuple[str, ...]:
+        """The columns that "a+b" names, spelt as in X."""
         names = list(self.X.columns)
-
-        def bundle(key: str) -> tuple[str, ...]:
-            whole = any(key.casefold() == name.casefold() for name in names)
-            return tuple(find_column(names, part) for part in ([key] if whole else key.split("+")))
-
-        return arguments | {
-            "feature_costs": {
-                bundle(key): cost for key, cost in arguments["feature_costs"].items()
-            },
-            "features_in_hand": [
-                name for key in arguments["features_in_hand"] for name in bundle(key)
-            ],
-        }
+        whole = any(key.casefold() == name.casefold() for name in names)
+        return tuple(find_column(names, part) for part in ([key] if whole else key.split("+")))
 
 
 def read_inputs(
@@ -53,60 +46,54 @@ def read_inputs(
     candidates: Sequence[str] = (),
     test: str | None = None,
 ) -> Inputs:
-    settings = parsing.pairs("--set", setup.set_)
-    is_ours = ":" not in setup.model
-    estimator = (
-        Request(setup.model.lower(), settings, setup.task)
-        if is_ours
-        else _own_model(setup.model, settings)
-    )
+    estimator, scoring = _model(setup), setup.metric
+    if scoring and ":" in scoring:
+        scoring = parsing.imported("--metric", scoring)
     roles = {"groups": setup.group, "time": setup.time, "sample_weight": setup.weight}
     named = {role: name for role, name in roles.items() if name is not None and name != NONE}
-    options = {"target": setup.target, "needed": list(named.values()), "ignored": setup.drop or ()}
-    table = load_table(file, read_options(reading), **options)  # type: ignore[arg-type]
+    load = partial(
+        load_table, options=read_options(reading), target=setup.target, needed=[*named.values()]
+    )
+    table = load(file, ignored=setup.drop or ())
     frame, notes, test_rows = table.frame, table.notes, None
 
-    def columns(names: Sequence[str] | None) -> list[str]:
-        return [find_column(list(frame.columns), name) for name in names or ()]
+    def columns(names: Iterable[str] | None) -> list[str]:
+        return [find_column(table.frame.columns, name) for name in names or ()]
 
-    (target,), extra = columns([setup.target]), columns(candidates)
-    named = dict(zip(named, columns(list(named.values())), strict=True))
-    if target in [*named.values(), *extra, *columns(setup.drop)]:
+    (target,), extra, dropped = columns([setup.target]), columns(candidates), columns(setup.drop)
+    named = dict(zip(named, columns(named.values()), strict=True))
+    if target in [*named.values(), *extra, *dropped]:
         raise InputError(f"{target!r} is the target, so it cannot have another role too.")
     if test is not None:
-        tested = load_table(test, read_options(reading), **(options | {"ignored": ()}))  # type: ignore[arg-type]
+        tested = load(test, ignored=setup.drop or ())
         test_rows = range(len(frame), len(frame) + len(tested.frame))
-        frame = _with_test_rows(frame, tested.frame, [*columns(setup.drop), *extra])
-        notes += tuple(
-            replace(n, message=f"In the test file: {n.message}") for n in tested.notes if n.serious
-        )
+        frame = _with_test_rows(frame, tested.frame, [*dropped, *extra])
+        serious = [note for note in tested.notes if note.serious]
+        notes += tuple(replace(n, message=f"In the test file: {n.message}") for n in serious)
     # The time stays a feature: a model may well learn from the season or the trend.
-    unused = [
-        target,
-        *extra,
-        *columns(setup.drop),
-        *(c for role, c in named.items() if role != "time"),
-    ]
-    X, y = frame.drop(columns=unused), frame[target]
+    of_rows = [name for role, name in named.items() if role != "time"]
+    X, y = frame.drop(columns=[target, *extra, *dropped, *of_rows]), frame[target]
     if X.columns.empty:
         raise InputError(f"No column is left to predict {target!r} from.")
     if y.dtype.kind == "M":
         raise InputError(f"The target {target!r} is a date. Predict a number or a class.")
-    if is_ours:
-        task = setup.task or ("classification" if y.dtype == "category" else None)
-        keep = [
-            *columns(setup.keep),
-            *([named["time"]] if "time" in named and X.shape[1] == 1 else []),
-        ]
-        estimator = replace(estimator, task=task, keep=keep)
+    if isinstance(estimator, Request):
+        lone_time = [named["time"]] if "time" in named and X.shape[1] == 1 else []
+        estimator = replace(estimator, keep=[*columns(setup.keep), *lone_time])
+        if isinstance(estimator.model, str) and y.dtype == "category":
+            estimator = replace(estimator, task=setup.task or "classification")
     shared: dict[str, Any] = {role: False for role in ("groups", "time") if roles[role] == NONE}
-    shared |= {role: frame[name] for role, name in named.items()}
-    metric = setup.metric
-    shared["scoring"] = parsing.imported("--metric", metric) if metric and ":" in metric else metric
-    if not is_ours and not cut_preparation(estimator)[0]:
-        # A bare model from the command line has had no chance to prepare its columns.
-        estimator = Request(estimator, keep=columns(setup.keep))
+    shared |= {role: frame[name] for role, name in named.items()} | {"scoring": scoring}
     return Inputs(estimator, X, y, shared, notes, frame[extra] if extra else None, test_rows)
+
+
+def _model(setup: Setup) -> Any:
+    settings = parsing.pairs("--set", setup.set_)
+    if ":" not in setup.model:
+        return Request(setup.model.lower(), settings, setup.task)
+    model = _own_model(setup.model, settings)
+    # A bare model from the command line has had no chance to prepare its columns.
+    return model if cut_preparation(model)[0] else Request(model)
 
 
 def _own_model(reference: str, settings: dict[str, Any]) -> Any:
@@ -131,9 +118,8 @@ def _with_test_rows(frame: pd.DataFrame, tested: pd.DataFrame, optional: list[st
             matched[name] = column = tested[find_column(list(tested.columns), name)]
         except InputError:
             raise InputError(f"The test file lacks the column {name!r}.") from None
-        if column.notna().any() and (column.dtype.kind in "biuf") != (
-            frame[name].dtype.kind in "biuf"
-        ):
+        here, there = (values.dtype.kind in "biuf" for values in (frame[name], column))
+        if here != there and column.notna().any():
             raise InputError(
                 f"{name!r} holds numbers in only one of the two files. "
                 "Settle it with --number or --category."

@@ -1,33 +1,42 @@
-"""What was assumed about the data, for the reader of a result."""
+"""What was assumed about the data and the model, for the reader of a result."""
 
 from collections import defaultdict
 from typing import Any
 
 from sklearn.compose import ColumnTransformer
 
+from fitdoctor.curves import record
 from fitdoctor.curves.checkup import Checkup
+from fitdoctor.diagnosis.bench import Bench
+from fitdoctor.diagnosis.growth import Growth
 from fitdoctor.diagnosis.result import Data
+from fitdoctor.diagnosis.trying import Tried
 from fitdoctor.models.encoding import find_roles
 from fitdoctor.models.frames import column_names
 from fitdoctor.models.preparation import flat_steps
-from fitdoctor.problem.data import Problem
+from fitdoctor.problem.arrays import thin
+from fitdoctor.problem.finding import Finding
+from fitdoctor.problem.splits import is_fold_count
 
 MOST_LISTED = 2000
 SAMPLE_ROWS = 20_000
+MOST_WARNINGS = 2
+UNKNOWN_KNOBS = (
+    "No setting of this model was tried, because fitdoctor knows none. "
+    "To try one, give param_name and param_range."
+)
 
 
-def describe_data(
-    checkup: Checkup, problem: Problem, model: Any, test_rows: int, validation: str
-) -> Data:
+def describe_data(checkup: Checkup, bench: Bench, model: Any, test_rows: int, cv: Any) -> Data:
+    problem = bench.problem
     frame, names = checkup.frame, column_names(problem.X)
     reasons = {checkup.subject_column: "subject id"} | dict.fromkeys(checkup.constants, "constant")
     reasons |= dict.fromkeys(checkup.identifiers, "identifier")
     left_out = {checkup.name(column): reasons[column] for column in checkup.left_out}
     left_out |= dict.fromkeys(_unselected(model, names), "not selected by the model")
     roles: dict[str, list[str]] = defaultdict(list)
-    for name, role in zip(
-        names, find_roles(frame.iloc[:: -(-len(frame) // SAMPLE_ROWS) or 1]).values(), strict=False
-    ):
+    sample = frame if frame.empty else frame.take(thin(checkup.problem.rows, SAMPLE_ROWS))
+    for name, role in zip(names, find_roles(sample).values(), strict=False):
         roles[role] += [] if name in left_out else [name]
     return Data(
         rows=len(checkup.problem.rows),
@@ -38,12 +47,26 @@ def describe_data(
         classes=tuple(map(str, problem.classes)),
         roles={role: tuple(columns) for role, columns in roles.items() if columns},
         left_out=left_out,
-        validation=validation,
+        validation=_describe_folds(bench, cv),
     )
 
 
-def describe_folds(problem: Problem, folds: int, repeats: int, *, own: bool) -> str:
-    if not own:
+def about_the_model(growth: Growth, tried: Tried) -> list[Finding]:
+    findings = list(record.notes(growth.bench.results[: len(growth.trials)]))
+    if tried.main_knob is None:
+        findings.append(Finding("unknown_knobs", (), UNKNOWN_KNOBS))
+    troubles = [t for cells, _, _ in growth.top.cells.values() for t, _, _ in cells.troubles]
+    warned = [t.message.strip() for t in troubles if t.stage == "warning"]
+    heard = list(dict.fromkeys(message.splitlines()[0] for message in warned if message))
+    return findings + [
+        Finding("model_warning", (), f"The model warned: {line}") for line in heard[:MOST_WARNINGS]
+    ]
+
+
+def _describe_folds(bench: Bench, cv: Any) -> str:
+    problem, folds = bench.problem, len(bench.first_repeat)
+    repeats = len(bench.every_fold) // folds
+    if cv is not None and not is_fold_count(cv):
         return f"{folds} folds of your splitter"
     how = "forward in time" if problem.time is not None else "shuffled"
     how += ", by whole groups" if problem.groups is not None else ""
@@ -59,8 +82,5 @@ def _unselected(model: Any, names: list[str]) -> list[str]:
     listed = [
         name for columns in chosen for name in (columns if isinstance(columns, list) else [columns])
     ]
-    return (
-        [name for name in names if name not in listed]
-        if all(isinstance(n, str) for n in listed)
-        else []
-    )
+    by_name = all(isinstance(name, str) for name in listed)
+    return [name for name in names if name not in listed] if by_name else []

@@ -10,6 +10,8 @@ from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import make_pipeline
 
+from fitdoctor.curves.audit import Audit
+from fitdoctor.curves.checkup import Checkup
 from fitdoctor.diagnosis.bench import Bench, Trial
 from fitdoctor.diagnosis.search import Patient, Proposal
 from fitdoctor.errors import InputError
@@ -17,6 +19,7 @@ from fitdoctor.models.frames import as_pandas, column_names
 from fitdoctor.models.preparation import cut_preparation, prepare
 from fitdoctor.problem.arrays import count_rows
 from fitdoctor.problem.data import Problem
+from fitdoctor.problem.finding import Finding
 
 
 def check_candidates(candidates: Any, problem: Problem, appended: int) -> pd.DataFrame | None:
@@ -39,6 +42,14 @@ def check_candidates(candidates: Any, problem: Problem, appended: int) -> pd.Dat
     return frame.reset_index(drop=True).reindex(range(rows + appended))
 
 
+def leaking_candidates(patient: Patient, candidates: pd.DataFrame) -> list[Finding]:
+    """A candidate that gives the target away would otherwise pass for the best remedy."""
+    bench = patient.bench
+    widened = _widened(bench.problem, candidates)
+    audit = Audit(Checkup(widened, None, ()), widened, patient.model, engine=bench.engine)
+    return [leak for leak in audit.leaks() if candidates.columns.isin(leak.columns).any()]
+
+
 def try_candidates(patient: Patient, given: Trial, candidates: pd.DataFrame) -> list[Proposal]:
     """A proposal for each column, and one for all of them. Their models take the widened X."""
     bench, modelling = patient.bench, cut_preparation(patient.model)[1]
@@ -47,13 +58,12 @@ def try_candidates(patient: Patient, given: Trial, candidates: pd.DataFrame) -> 
             "candidates need a model whose last step takes the columns, not a wrapper around one."
         )
     problem, steps = bench.problem, patient.preparation.steps
-    own = as_pandas(problem.X).reset_index(drop=True).set_axis(column_names(problem.X), axis=1)
-    widened = replace(problem, X=pd.concat([own, candidates], axis=1))
+    widened, own = _widened(problem, candidates), column_names(problem.X)
     names = [[name] for name in candidates.columns]
     trials = []
     for added in names + ([list(candidates.columns)] if len(names) > 1 else []):
         encoding = prepare(candidates[added], classify=problem.task == "classification").steps
-        parts = [("given", _chain(steps), list(own.columns)), ("added", _chain(encoding), added)]
+        parts = [("given", _chain(steps), own), ("added", _chain(encoding), added)]
         model = make_pipeline(ColumnTransformer(parts), *map(clone, modelling))
         trials.append((added, Trial(f"adding {', '.join(added)}", model, given.size)))
     wide_bench = Bench(bench.engine, widened, bench.folds, bench.metrics, len(bench.every_fold), 1)
@@ -72,6 +82,11 @@ def try_candidates(patient: Patient, given: Trial, candidates: pd.DataFrame) -> 
         for added, trial in trials
         if bench.is_sound(trial)
     ]
+
+
+def _widened(problem: Problem, candidates: pd.DataFrame) -> Problem:
+    own = as_pandas(problem.X).reset_index(drop=True).set_axis(column_names(problem.X), axis=1)
+    return replace(problem, X=pd.concat([own, candidates], axis=1))
 
 
 def _chain(steps: tuple[Any, ...]) -> Any:

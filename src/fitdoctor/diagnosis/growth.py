@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.curves import record
+from fitdoctor.curves.curve import typical
 from fitdoctor.curves.decomposition import Loss, Spread
 from fitdoctor.curves.forecasting import BeyondValidated
 from fitdoctor.curves.learning import LearningCurve
@@ -91,22 +92,27 @@ class Growth:
     def curve(self) -> LearningCurve:
         bench, top = self.bench, self.top
         folds = sorted(set.union(*(set(trial.cells) for trial in self.trials[:-1] or [top])))
+        train, validation = (
+            np.array([bench.scores(trial, side)[folds] for trial in self.trials])
+            for side in ("train", "validation")
+        )
+        return LearningCurve(
+            sizes=np.array([trial.size for trial in self.trials]),
+            train_scores=train,
+            validation_scores=validation,
+            scale=fit_scale(bench.metrics[0].scale, validation),
+            floor=intrinsic_error(self.noise, bench.metrics[0], bench.problem),
+            model=describe_model(top.base),
+        )
 
-        def of(metric: int, **more: Any) -> LearningCurve:
-            train, validation = (
-                np.array([bench.scores(trial, side, metric)[folds] for trial in self.trials])
-                for side in ("train", "validation")
-            )
-            return LearningCurve(
-                sizes=np.array([trial.size for trial in self.trials]),
-                train_scores=train,
-                validation_scores=validation,
-                scale=fit_scale(bench.metrics[metric].scale, validation),
-                floor=intrinsic_error(self.noise, bench.metrics[metric], bench.problem),
-                **more,
-            )
-
-        return of(0, model=describe_model(top.base))
+    def familiar(self) -> dict[str, float]:
+        """The further metrics at the top size, as people quote them."""
+        quoted = {}
+        for at, metric in enumerate(self.bench.metrics[1:], start=1):
+            scale = metric.scale
+            error = typical(scale.error(self.bench.scores(self.top, metric=at)))
+            quoted[scale.familiar] = float(scale.quoted(scale.perfect - error))
+        return quoted
 
     def gain(self, rows: float, start: float) -> Estimate | None:
         forecast = self.curve.forecast

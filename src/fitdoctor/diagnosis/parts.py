@@ -7,8 +7,10 @@ import numpy as np
 
 from fitdoctor.curves.decomposition import Decomposition, Loss, Means, decompose
 from fitdoctor.curves.noise import estimate_noise, neighbour_noise
+from fitdoctor.diagnosis.bench import Bench
 from fitdoctor.diagnosis.growth import Growth
 from fitdoctor.diagnosis.search import Patient
+from fitdoctor.problem.metrics import intrinsic_error
 
 
 def decomposition_of(
@@ -31,18 +33,18 @@ def decomposition_of(
         return None
     if noise is None:
         spreads = [spread, flexible.spread(loss.by_chances(), theirs) if flexible else None]
-        in_time = bench.engine.seconds_left > 0
-        neighbours = (
-            neighbour_noise(problem, patient.preparation, loss, bench.blocks) if in_time else None
-        )
+        neighbours = None
+        if bench.engine.seconds_left > 0:
+            neighbours = neighbour_noise(problem, patient.preparation, loss, bench.blocks)
         floor = estimate_noise(problem, spreads, bench.blocks, neighbours)
     else:
         floor = loss.known_noise(noise)
-    return decompose(
-        spread,
-        Means(problem, spread.rows, bench.blocks),
-        loss,
-        rows,
-        floor,
-        known=noise is not None,
-    )
+    means = Means(problem, spread.rows, bench.blocks)
+    return decompose(spread, means, loss, rows, floor, known=noise is not None)
+
+
+def noise_floor(bench: Bench, parts: Decomposition | None) -> float | None:
+    """The noise in the units of the metric, for the metrics that a variance settles."""
+    if parts is None:
+        return None
+    return intrinsic_error(parts.noise.value, bench.metrics[0], bench.problem)

@@ -94,23 +94,16 @@ def fewer_rows(gains: Gains) -> Remedy | None:
     enough = None
     for trial in reversed(growth.trials):
         gain = loss(trial.size)
-        if trial.size < FEWEST_ROWS or not (
-            -gain.value < MATERIAL * abs(error) / 2 and -gain.low < MATERIAL * abs(error)
-        ):
+        harmless = -2 * gain.value < MATERIAL * abs(error) and -gain.low < MATERIAL * abs(error)
+        if trial.size < FEWEST_ROWS or not harmless:
             break
         enough = trial
     if enough is None or enough.size > gains.rows / 2:
         half = growth.at_most(gains.rows / 2)
         if half is None or not gains.given(half.size).known.any():
             return None
-        return Remedy(
-            "fewer_rows",
-            loss(half.size),
-            "no",
-            "measured",
-            f"Train on only {half.size:,} rows",
-            rows=half.size,
-        )
+        words = f"Train on only {half.size:,} rows"
+        return Remedy("fewer_rows", loss(half.size), "no", "measured", words, rows=half.size)
     share = enough.size / gains.rows
     full_seconds = growth.top.seconds * gains.rows / growth.top.size
     return Remedy(

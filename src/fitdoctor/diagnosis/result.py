@@ -85,6 +85,7 @@ class Diagnosis(Result):
     model: str
     error: Estimate  # of the given model, trained on all rows, on new data
     baseline: float  # the error of the best constant
+    noise_floor: float | None = None  # the error that no model avoids; an estimate tends to be high
     remedies: tuple[Remedy, ...]
     test: Estimate | None  # of the chosen model on the test rows; None only if cut short
     optimism: Estimate | None  # the test error less the chosen model's validation error

@@ -83,18 +83,14 @@ def read(
     richer = [(trial, r) for trial, r in tried if r.kind not in SIMPLER and r.estimator is not None]
     variance = max([more_rows.gain, *(remedy.gain for _, remedy in own)], key=_assured)
     bias = _bias_side(gains, own, richer, more_rows, improved_rows) if richer else None
-    verdict = _decide(
-        bias,
-        variance,
-        gains.yardstick,
-        max((r.gain.value for _, r in richer if r.recommended), default=0),
-    )
+    richer_gain = max((r.gain.value for _, r in richer if r.recommended), default=0)
+    verdict = _decide(bias, variance, gains.yardstick, richer_gain)
     cut_short = not all(cells.done.all() for cells in gains.bench.results)
+    untried = bias is None and verdict == "at_floor"
+    unreached = cut_short and gains.growth.ends_far_from(more_rows.rows or 0)
     if signal != "found":
         verdict = "inconclusive" if cut_short or signal == "unsure" else "no_signal"
-    elif (bias is None and verdict == "at_floor") or (
-        cut_short and gains.growth.ends_far_from(more_rows.rows or 0)
-    ):
+    elif untried or unreached:
         verdict = "inconclusive"
     headline = HEADLINES[verdict]
     if verdict in SIDED and not any(r.recommended for r in (more_rows, *(r for _, r in tried))):
@@ -131,12 +127,10 @@ def _bias_side(
             same_size = simpler.size == trial.size and paired.known.any()
             margin = paired.margins.mean() if same_size else other.gain.high - other.gain.value
             sides.append(Estimate.around(remedy.gain.value - other.gain.value, margin))
-    also = (
-        improved_rows.gain.value
-        if improved_rows and improved_rows.estimator is remedy.estimator
-        else 0.0
-    )
-    caught_up = max(more_rows.gain.value - also, 0.0)
+    caught_up = more_rows.gain.value
+    if improved_rows and improved_rows.estimator is remedy.estimator:
+        caught_up -= improved_rows.gain.value  # the richer model moves on too
+    caught_up = max(caught_up, 0.0)
     margin = np.hypot(remedy.gain.high - remedy.gain.low, caught_up) / 2
     sides.append(Estimate.around(remedy.gain.value - caught_up, margin))
     return min(sides, key=lambda side: side.value)

@@ -31,11 +31,10 @@ from fitdoctor.tables.workbook import read_workbook
 
 @dataclass(frozen=True)
 class Table:
-    """A tidy frame, what was assumed to get it, and the target's name as the frame spells it."""
+    """A tidy frame, and what was assumed to get it."""
 
     frame: pd.DataFrame
     notes: tuple[Note, ...]
-    target: str | None
 
 
 def read_table(
@@ -110,7 +109,7 @@ def load_table(
         frame = frame[~unknown].reset_index(drop=True)
     dropped = {name for name, role in roles.items() if role.ignored}
     relevant = (note for note in notes if not note.columns or not dropped.issuperset(note.columns))
-    return Table(with_integers(frame), merge(relevant), target)
+    return Table(with_integers(frame), merge(relevant))
 
 
 def _read_grid(data: bytes, options: ReadOptions, notes: list[Note]) -> Grid:

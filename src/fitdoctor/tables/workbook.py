@@ -22,7 +22,9 @@ def read_workbook(data: bytes, sheet: str | int | None, notes: list[Note]) -> Gr
             _check_size(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         name = _fullest(book, notes) if sheet is None else _named(book.sheet_names, str(sheet))
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise InputError(
             f"The file is not a readable workbook ({error}). If it is a zip archive, unpack it; "
@@ -53,7 +55,7 @@ def _fullest(book: CalamineWorkbook, notes: list[Note]) -> str:
     sizes = {}
     for about in book.sheets_metadata:
         if about.visible == SheetVisibleEnum.Visible and len(book.sheet_names) > 1:
-            sheet = book.get_sheet_by_name(about.name)
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
             sizes[about.name] = sheet.height * sheet.width
     name = max(sizes, key=sizes.__getitem__, default=book.sheet_names[0])
     if others := [other for other, size in sizes.items() if size and other != name]:

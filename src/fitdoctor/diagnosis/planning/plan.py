@@ -1,44 +1,39 @@
 """`plan`: spend a budget on rows and on measurements per row."""
 
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from scipy import sparse
-from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import Pipeline
 
 from fitdoctor.curves import record
 from fitdoctor.curves.audit import Audit
 from fitdoctor.curves.checkup import Checkup
 from fitdoctor.curves.choice import resolve_model
 from fitdoctor.curves.compatibility import as_seed
-from fitdoctor.diagnosis.assumed import describe_data, describe_folds
+from fitdoctor.diagnosis.assumed import describe_data
 from fitdoctor.diagnosis.bench import Bench
-from fitdoctor.diagnosis.growth import Growth
+from fitdoctor.diagnosis.call import describe_call
 from fitdoctor.diagnosis.planning.designs import LEAST_ROWS, Market
+from fitdoctor.diagnosis.planning.growing import grow_curves, models_by_choice
 from fitdoctor.diagnosis.planning.prices import Choice, Prices, amount
 from fitdoctor.diagnosis.planning.result import Design, Plan
 from fitdoctor.diagnosis.planning.shortlist import Screen
 from fitdoctor.engine.runner import Engine
 from fitdoctor.errors import InputError
 from fitdoctor.models.code import describe_model
-from fitdoctor.models.columns import OnlyColumns
-from fitdoctor.models.encoding import TableEncoder
 from fitdoctor.models.frames import column_names
-from fitdoctor.models.preparation import flat_steps
-from fitdoctor.models.settings import is_slow, least_rows
-from fitdoctor.problem.data import require_target
+from fitdoctor.models.settings import is_slow
+from fitdoctor.problem.data import Problem, require_target
 from fitdoctor.problem.metrics import resolve_metrics
-from fitdoctor.problem.sizes import geometric_sizes
 from fitdoctor.problem.splits import in_unrelated_orders, is_fold_count, make_folds
 
 FOLDS = 5
 LEAST_PILOT_ROWS = 50
 MOST_PILOT_ROWS = 10_000  # on each side of a fold
-SIZES = 6
+FEW_ROWS = 2000  # below this, the folds of a quick model are repeated
+REPEATS = 3
 
 
 def plan(
@@ -76,6 +71,7 @@ def plan(
     >>> plan("linear", X, y, budget=3000, row_cost=1, feature_costs={0: 1, 1: 1}).best.rows
     1000
     """
+    reproduce = describe_call(plan, locals())
     if budget is None and target_error is None:
         raise InputError("Give a budget, a target_error, or both.")
     budget = None if budget is None else amount("budget", budget)
@@ -101,34 +97,14 @@ def plan(
             names, unused, row_cost, feature_costs, rows_in_hand, features_in_hand
         )
         model = resolve_model(engine, estimator, checkup, problem, scoring, seed)
-        metrics, cv = resolve_metrics(scoring, model, problem)[:1], FOLDS if cv is None else cv
-        repeatable = is_fold_count(cv) and problem.time is None and len(problem.rows) < 2000
-        repeats = 1 if not repeatable or is_slow(model) else 3
-        folds = make_folds(problem, cv, seed, repeats=repeats).thinned(
-            MOST_PILOT_ROWS, MOST_PILOT_ROWS
-        )
-        folds = in_unrelated_orders(problem, folds, seed)
-        bench = Bench(engine, problem, folds, metrics, len(folds) // repeats, repeats)
-        screen = Screen(bench, prices, _models(model, prices))
-        market = Market(prices, names, _curves(screen, budget, target_error))
-        findings = Audit(checkup, problem, model, metrics[0], engine).findings()
+        bench = _bench(engine, problem, model, scoring, cv, seed)
+        screen = Screen(bench, prices, models_by_choice(model, prices))
+        market = Market(prices, names, grow_curves(screen, budget, target_error))
+        findings = Audit(checkup, problem, model, bench.metrics[0], engine).findings()
 
-        designs = (
-            market.affordable(budget or 0)
-            if target_error is None
-            else market.reaching(target_error)
-        )
-        designs = market.with_ties(
-            {c: d for c, d in designs.items() if budget is None or d.cost <= budget + 1e-6}
-        )
+        designs = _designs(market, budget, target_error)
         best = next(iter(designs.values()), None)
-        if best is None and target_error is None:
-            least = prices.cost(prices.cheapest, min(map(market.least_rows, market.growths)))
-            raise InputError(
-                f"A budget of {budget:,.10g} buys too few rows for this model. "
-                f"It takes {least:,.10g}."
-            )
-        how = describe_folds(problem, len(bench.first_repeat), repeats, own=is_fold_count(cv))
+        pilot_cost = prices.per_row(prices.everything) * len(problem.rows)
         scale = next(iter(market.growths.values())).curve.scale
         result = Plan(
             headline=_headline(best, scale.label, target_error, budget),
@@ -142,81 +118,35 @@ def plan(
             metric=scale.name,
             scale=scale,
             model=describe_model(model),
-            frontier=market.frontier(
-                budget
-                or (best and best.cost)
-                or prices.per_row(prices.everything) * len(problem.rows)
-            ),
+            frontier=market.frontier(budget or (best and best.cost) or pilot_cost),
             findings=tuple(findings),
-            data=describe_data(checkup, problem, model, 0, how),
+            data=describe_data(checkup, bench, model, 0, cv),
+            reproduce=reproduce,
             run=record.record(bench.results),
         )
-        engine.finish(result)
-        return result
+        return engine.finish(result)
 
 
-def _models(model: Any, prices: Prices) -> Callable[[Choice], Any]:
-    parts = [model, *model.get_params().values()]
-    # These name their columns, so they must find them all.
-    blank = any(isinstance(part, ColumnTransformer | TableEncoder) for part in parts)
-
-    def model_for(choice: Choice) -> Any:
-        steps = [OnlyColumns(prices.places(choice), blank), *flat_steps(model)]
-        return Pipeline([(f"step{at}", step) for at, step in enumerate(steps)])
-
-    return model_for
+def _bench(engine: Engine, problem: Problem, model: Any, scoring: Any, cv: Any, seed: int) -> Bench:
+    metrics, cv = resolve_metrics(scoring, model, problem)[:1], FOLDS if cv is None else cv
+    repeatable = is_fold_count(cv) and problem.time is None and len(problem.rows) < FEW_ROWS
+    repeats = REPEATS if repeatable and not is_slow(model) else 1
+    folds = make_folds(problem, cv, seed, repeats=repeats).thinned(MOST_PILOT_ROWS, MOST_PILOT_ROWS)
+    folds = in_unrelated_orders(problem, folds, seed)
+    return Bench(engine, problem, folds, metrics, len(folds) // repeats, repeats)
 
 
-def _curves(
-    screen: Screen, budget: float | None, target_error: float | None
-) -> dict[Choice, Growth]:
-    """Learning curves of the naive designs, and of the sets that their shapes make promising."""
-    bench, prices = screen.bench, screen.prices
-    model = screen.trial(prices.everything).base
-    sizes = geometric_sizes(bench.problem, bench.folds, SIZES, span=20, least=least_rows(model))
-
-    def grow(choices: list[Choice], share: float) -> dict[Choice, Growth]:
-        tops = {choice: screen.trial(choice) for choice in choices}
-        trials = {
-            c: [*(top.again(size=int(size)) for size in sizes[:-1]), top] for c, top in tops.items()
-        }
-        bench.run(
-            "Learning curves", *((each, bench.every_fold) for each in trials.values()), share=share
-        )
-        growths = {
-            c: Growth(bench, [t for t in each if t.cells])
-            for c, each in trials.items()
-            if tops[c].cells
-        }
-        return {choice: growth for choice, growth in growths.items() if growth.curve.forecast}
-
-    naive = grow([prices.everything, prices.cheapest], 0.4)
-    if not naive:
-        record.require_some(bench.results[-1])
+def _designs(market: Market, budget: float | None, target: float | None) -> dict[Choice, Design]:
+    """Those within the budget, the best first."""
+    designs = market.affordable(budget or 0) if target is None else market.reaching(target)
+    if not designs and target is None:
+        prices = market.prices
+        least = prices.cost(prices.cheapest, min(map(market.least_rows, market.growths)))
         raise InputError(
-            "Too few fits finished to forecast anything. Allow more time, or add pilot rows."
+            f"A budget of {budget:,.10g} buys too few rows for this model. It takes {least:,.10g}."
         )
-    screen.explore()
-    shapes = [shape for growth in naive.values() if (shape := growth.curve.forecast)]
-
-    def outlook(choice: Choice, error: float) -> float:
-        """Lower is better. A set's curve is taken to be a blend of the naive designs' shapes."""
-        share = len(prices.places(choice)) / len(prices.places(prices.everything))
-        rows = np.geomspace(LEAST_ROWS, 1000 * sizes[-1], 60)
-        if target_error is None:
-            rows = np.array([max(prices.rows_for(choice, budget or 0), 1)])
-        first, last = (
-            shape.band(rows)[0] - shape.band(sizes[-1])[0] for shape in (shapes[0], shapes[-1])
-        )
-        errors = error + share * first + (1 - share) * last
-        if target_error is None:
-            return float(errors[0]) if rows[0] >= LEAST_ROWS else np.inf
-        reached = rows[errors <= target_error]
-        return prices.cost(choice, int(reached[0])) if len(reached) else 1e18 * (1 + abs(error))
-
-    return naive | grow(
-        [choice for choice in screen.shortlist(outlook) if choice not in naive], 0.9
-    )
+    within = {c: d for c, d in designs.items() if budget is None or d.cost <= budget + 1e-6}
+    return market.with_ties(within)
 
 
 def _headline(

@@ -37,15 +37,10 @@ class Screen:
     def error(self, choice: Choice) -> float:
         """Infinite for a set without columns, or one that failed or was not finished."""
         trial = self.trials.get(choice)
-        if (
-            trial is None
-            or len(trial.cells) < len(self.bench.first_repeat)
-            or not self.bench.is_sound(trial)
-        ):
+        bench, folds = self.bench, self.bench.first_repeat
+        if trial is None or len(trial.cells) < len(folds) or not bench.is_sound(trial):
             return inf
-        return float(
-            np.nanmean(self.bench.scale.error(self.bench.scores(trial)[self.bench.first_repeat]))
-        )
+        return float(np.nanmean(bench.scale.error(bench.scores(trial)[folds])))
 
     def explore(self) -> None:
         prices = self.prices

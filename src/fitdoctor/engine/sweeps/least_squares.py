@@ -87,7 +87,8 @@ class LeastSquares(LinearSweep):
         # Centring empties the column of ones, and takes one direction from the rows.
         spare = int(design.intercept)
         ones = spare if getattr(self.lead.powers, "include_bias", False) else 0
-        for setting, slope, rank in truncated(*design.matrices(), widths, cutoff):
+        offsets = design.centre[: design.features] / design.scale
+        for setting, slope, rank in truncated(*design.matrices(), offsets, widths, cutoff):
             solved[setting] = slope
             lost = lost or (rank < widths[setting] - ones and rows - spare >= widths[setting])
         return solved, LOST_RANK if lost else None

@@ -41,13 +41,14 @@ def _is_well_conditioned(gram: Floats, penalty: float, factor: Floats) -> bool:
 
 
 def truncated(
-    X: Floats, targets: Floats, widths: dict[int, int], cutoff: float
+    X: Floats, targets: Floats, offsets: Floats, widths: dict[int, int], cutoff: float
 ) -> Iterator[tuple[int, Floats, int]]:
     """Least squares on leading columns of X, without singular values below the relative cutoff.
 
-    Yields each solution with its rank. One QR factorisation serves all widths.
+    Yields each solution with its rank. One QR factorisation serves all widths. `offsets` are the
+    means that were taken off the columns: far from zero, they leave their rounding behind.
     """
-    features = X.shape[1]
+    features, removed = X.shape[1], np.sqrt(len(X) * (offsets**2).cumsum())
     packed = lapack.dgeqrf(np.concatenate([X, targets], axis=1), overwrite_a=True)[0]
     X, targets = np.triu(packed[:features, :features]), packed[:features, features:]
     for key, width in widths.items():
@@ -58,6 +59,7 @@ def truncated(
         if failed:
             continue
         limit = cutoff * values[0]
-        near_cutoff = rank and values[rank - 1] < max(limit * 1.0001, 1e-7 * values[0])
+        rounding = max(1e-7 * values[0], 1e-8 * removed[width - 1])
+        near_cutoff = rank and values[rank - 1] < max(limit * 1.0001, rounding)
         if not near_cutoff and (rank == rows or values[rank] <= limit / 1.0001):
             yield key, solution, rank

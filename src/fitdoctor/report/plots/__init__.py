@@ -50,6 +50,7 @@ def panels(summary: Summary, *, overlaid: bool = False) -> list[Panel]:
             curves.learning,
             curve=summary["learning_curve"],
             baseline=summary["baseline"],
+            noise=summary["noise_floor"],
             rows=summary["data"]["rows"],
         )
         others = filter(None, (summary["validation_curve"], summary["decomposition"]))

@@ -21,16 +21,20 @@ MOST_LINES = 7
 
 
 def learning(
-    ax: Axes, curve: Summary, baseline: float | None = None, rows: int | None = None
+    ax: Axes,
+    curve: Summary,
+    baseline: float | None = None,
+    noise: float | None = None,
+    rows: int | None = None,
 ) -> None:
     sizes = floats(curve["sizes"])
     ahead = curve["forecast"]["ahead"] if curve["forecast"] else {"rows": [], "low": [], "high": []}
     amount_axis(ax, ROWS, np.r_[sizes, ahead["rows"][-1:]])
-    _fit_errors(ax, curve, ahead["low"], ahead["high"], baseline=baseline)
+    _fit_errors(ax, curve, ahead["low"], ahead["high"], noise, baseline=baseline)
     _draw_both(ax, sizes, curve)
     if curve["forecast"]:
         _draw_ahead(ax, ahead)
-    marks.draw_levels(ax, curve["floor"], baseline)
+    marks.draw_levels(ax, curve["floor"], baseline, noise)
     if rows:
         marks.draw_place(ax, rows, "Rows in hand")
 

@@ -72,11 +72,13 @@ def draw_band(
     draw_line(ax, x, band["value"], series, **style)
 
 
-def draw_levels(ax: Axes, floor: float | None, baseline: float | None = None) -> None:
-    if floor is not None:
-        ax.axhline(
-            float(floor), color=ink(), linestyle="--", linewidth=1.1, label="Intrinsic error"
-        )
+def draw_levels(
+    ax: Axes, floor: float | None, baseline: float | None = None, noise: float | None = None
+) -> None:
+    """`floor` is known; `noise` is an estimate that stands in for it."""
+    if (level := noise if floor is None else floor) is not None:
+        label = "Noise (at most)" if floor is None else "Intrinsic error"
+        ax.axhline(float(level), color=ink(), linestyle="--", linewidth=1.1, label=label)
     if baseline is None:
         return
     if float(baseline) <= ax.get_ylim()[1]:
