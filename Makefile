@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PINS ?= --constraint constraints.txt
+INSTALL = $(BIN)/python -m pip install --quiet $(PINS)
 
 .PHONY: demo test lint
 

@@ -100,7 +100,7 @@ def diagnose(
     test
         A file of test rows, instead of rows set aside.
     test_size
-        The share of the rows that is set aside for the test.
+        The share, or the number, of rows set aside for the test.
     folds
         The number of folds.
     noise
@@ -212,6 +212,7 @@ def forecast(
     *,
     size: str | None = None,
     error: str | None = None,
+    score: str | None = None,
     train_error: str | None = None,
     rows: list[int] | None = None,
     target_error: float | None = None,
@@ -230,8 +231,10 @@ def forecast(
         The column of training sizes.
     error
         The column of validation errors, where lower is better.
+    score
+        Instead, a column of scores such as accuracy; the error is 1 - score, or 100 - score.
     train_error
-        The column of training errors, if there is one.
+        The column of training errors, or scores, if there is one.
     rows
         Forecast the error at this many rows.
     target_error
@@ -247,7 +250,7 @@ def forecast(
 
     check_outputs(output, file)
     log = read_table(file, **vars(read_options(reading)))
-    ahead = forecast_log(log, size, error, train_error, (lowest, highest))
+    ahead = forecast_log(log, size, error, score, train_error, (lowest, highest))
     deliver(replace(ahead, answers=tuple(answers(ahead, rows or (), target_error))), output)
 
 

@@ -12,31 +12,39 @@ from fitdoctor.tables import find_column
 SIZE_WORDS = ("size", "rows", "samples", "examples")
 ERROR_WORDS = ("val", "test", "dev", "error", "loss")
 SCORE_WORDS = ("acc", "auc", "f1", "r2", "score")
+LOSS_WORDS = ("err", "loss", "brier")
 
 
 def forecast_log(
     log: pd.DataFrame,
     size: str | None,
     error: str | None,
+    score: str | None,
     train: str | None,
     bounds: tuple[float, float],
 ) -> Forecast:
-    """A row per run; rows of one size are its repeats."""
+    """A row per run; rows of one size are its repeats. With `score`, `train` is a score too."""
+    if error and score:
+        raise InputError("Give --error or --score, not both.")
     names = list(log.columns)
     size = _column(names, size, "--size", SIZE_WORDS, also="n")
     names.remove(size)
-    trained = [name for name in names if "train" in name.lower()]
+    alike = [name for name in names if not _is_score(name)]
+    trained = [name for name in alike if "train" in name.lower()]
     if train is not None:
         train = find_column(names, train)
-    elif error is None and len(trained) == 1:
+    elif not (error or score) and len(trained) == 1:
         train = trained[0]
-    if error is None and any(word in name.lower() for name in names for word in SCORE_WORDS):
-        raise InputError(
-            "The log seems to hold scores. Name a column of errors, lower is better (--error)."
+    if error or score:
+        error = find_column(names, error or score or "")
+    elif len(alike) > len(trained) or len(alike) == len(names):
+        error = _column(
+            [name for name in alike if name not in trained], None, "--error", ERROR_WORDS
         )
-    error = _column(
-        [name for name in names if error or name not in trained], error, "--error", ERROR_WORDS
-    )
+    if error is None or (_is_score(error) and not score):
+        raise InputError(
+            "The log seems to hold scores, where higher is better. Name one with --score."
+        )
     for name in filter(None, (size, error, train)):
         if log[name].dtype.kind not in "iuf":
             raise InputError(f"The column {name!r} must hold numbers.")
@@ -46,7 +54,18 @@ def forecast_log(
         None if name is None else wide[name].unstack() for name in (error, train)
     )
     assert errors is not None
+    if score:
+        perfect = 100 if errors.max(axis=None) > 1 else 1  # type: ignore[operator]
+        errors, error = perfect - errors, f"{perfect} - {error}"
+        train_errors = None if train_errors is None else perfect - train_errors
     return forecast(errors.index, train_errors, errors, bounds=bounds, label=error)
+
+
+def _is_score(name: str) -> bool:
+    words = name.lower()
+    return any(word in words for word in SCORE_WORDS) and not any(
+        word in words for word in LOSS_WORDS
+    )
 
 
 def _column(

@@ -11,7 +11,7 @@ from typing import Any
 from rich.console import Console
 
 from fitdoctor.cli.options import COMMAND_LINE, Output, Reading, Running
-from fitdoctor.curves.files import check_writable, write_atomically
+from fitdoctor.curves.files import check_kind, check_writable, write_atomically
 from fitdoctor.errors import InputError, Interrupted
 from fitdoctor.problem.finding import Finding
 from fitdoctor.report.terminal import show
@@ -29,6 +29,8 @@ def read_options(reading: Reading) -> ReadOptions:
 
 
 def check_outputs(output: Output, *inputs: str | None) -> None:
+    check_kind(output.report or "", "html")
+    check_kind(output.json or "", "json")
     paths = [path for path in (output.report, output.json) if path not in (None, "-")]
     taken = [Path(path).resolve() for path in inputs if path not in (None, "-") and path]
     for path in map(str, paths):

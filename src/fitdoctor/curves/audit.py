@@ -15,6 +15,7 @@ from fitdoctor.models.settings import weight_parameter
 from fitdoctor.phrases import count, listing
 from fitdoctor.problem.audit import target
 from fitdoctor.problem.data import Problem
+from fitdoctor.problem.estimate import MATERIAL
 from fitdoctor.problem.finding import Finding
 from fitdoctor.problem.metrics import Metric
 from fitdoctor.problem.splits import Folds, Split, make_folds
@@ -128,7 +129,7 @@ class Audit:
         ]
         apart, mixed = self.probe.apart_and_mixed(Folds(splits))
         effect = self.probe.say(mixed, "with shuffled folds", apart, "with unshuffled ones")
-        matters = apart.value > 1.05 * mixed.value
+        matters = not apart.value <= (1 + MATERIAL) * mixed.value
         advice = (
             "Shuffled ones are used. If the order is time or subjects, name it (--time, --group)."
             if matters
@@ -139,6 +140,7 @@ class Audit:
             (),
             f"The row order means something: neighbouring targets are alike ({likeness:.2f}). "
             f"{effect}{advice}",
+            harmless=not matters,
         )
 
     def rare_classes(self) -> Iterator[Finding]:

@@ -54,7 +54,7 @@ class Checkup:
             problem = replace(problem, time=problem.rows)  # it says that the rows are in order
         seeks = [role for role, given in (("time", time), ("groups", groups)) if given is None]
         seeks = seeks if cv is None or is_fold_count(cv) else []
-        return cls(problem, request, seeks)
+        return cls(problem, request, seeks, list(_misaligned(X, y)))
 
     @cached_property
     def frame(self) -> pd.DataFrame:
@@ -138,10 +138,7 @@ class Checkup:
 
     def _suspects(self) -> Iterator[Suspect]:
         frame = self.frame
-        only_measurements = all(dtype.kind in "fb" for dtype in frame.dtypes)
-        if only_measurements and not columns.has_subject_name(frame):
-            return
-        if "groups" in self.seeks and (found := columns.subjects(frame, self.identifiers)):
+        if "groups" in self.seeks and (found := columns.subjects(frame)):
             start = "The start of " if found.is_prefix else ""
             count = found.codes.max() + 1
             what = (
@@ -157,3 +154,14 @@ class Checkup:
     def unused_by_probe(self) -> list[Hashable]:
         kept = () if self.request is None else self.request.keep
         return [name for name in self.identifiers if name not in kept]
+
+
+def _misaligned(X: Any, y: Any) -> Iterator[Finding]:
+    if not (isinstance(X, pd.DataFrame) and isinstance(y, pd.Series)) or X.index.equals(y.index):
+        return
+    if X.index.is_unique and y.index.is_unique and X.index.isin(y.index).all():
+        message = (
+            "X and y have the same index in different orders, and rows are paired by position. "
+            "If the index is what pairs them, pass y.loc[X.index]."
+        )
+        yield Finding("index_order", (), message)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from fitdoctor.errors import InputError
 
+FORMATS = {"html", "json", "pdf", "png", "jpg", "jpeg", "svg", "csv", "xlsx", "docx", "parquet"}
+
 
 def check_writable(path: str | os.PathLike[str]) -> None:
     target = Path(path)
@@ -15,6 +17,15 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         raise InputError(f"Cannot write {target}: the folder {target.parent} does not exist.")
     if not _is_stream(target):
         _write_beside(target.resolve(), "").unlink()
+
+
+def check_kind(path: str | os.PathLike[str], *kinds: str) -> None:
+    """Refuse a name that promises another format than one of these, such as a picture."""
+    if Path(path).suffix[1:].lower() in FORMATS - {*kinds}:
+        raise InputError(
+            f"{path} would not be what its name says. End it in .{' or .'.join(kinds)}. "
+            "For a PDF, print the report; for a picture, save the figure of plot()."
+        )
 
 
 def write_atomically(path: str | os.PathLike[str], text: str) -> None:

@@ -15,6 +15,7 @@ from fitdoctor.phrases import count
 from fitdoctor.problem.finding import Finding
 
 MOST_CAUSES = 5
+UNPREPARED = ("could not convert string", "X contains NaN")
 
 
 def record(results: Sequence[Cells]) -> Run:
@@ -52,6 +53,10 @@ def require_some(cells: Cells, *, fits_suffice: bool = False) -> None:
     if causes and (failed | ~cells.done).all():
         cause = next(t.cause for t, _, _ in cells.troubles if t.message in causes)
         message = f"All the {int(cells.done.sum())} fits failed. {causes.most_common(1)[0][0]}"
+        if any(sign in message for sign in UNPREPARED):
+            message += (
+                "\nTo have words and gaps encoded, pass fitdoctor.Request(model) as the model."
+            )
         raise InputError(message) from (cause if isinstance(cause, BaseException) else None)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
+from fitdoctor.curves.files import check_kind, write_atomically
 from fitdoctor.curves.plain import to_plain
 from fitdoctor.problem.finding import Finding
 
@@ -61,9 +62,8 @@ class Result:
         return self.to_dict()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the report (.html) or the summary (any other name), whole or not at all."""
-        from fitdoctor.curves.files import write_atomically
-
+        """Write the report (.html) or the summary (.json), whole or not at all."""
+        check_kind(path, "html", "json")
         is_page = os.fspath(path).lower().endswith((".html", ".htm"))
         write_atomically(path, self.to_html() if is_page else self.to_json())
 

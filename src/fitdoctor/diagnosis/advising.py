@@ -9,6 +9,7 @@ from fitdoctor.diagnosis.bench import Trial
 from fitdoctor.diagnosis.gains import Gains
 from fitdoctor.diagnosis.growth import Growth
 from fitdoctor.diagnosis.result import Remedy
+from fitdoctor.diagnosis.search import Patient
 from fitdoctor.diagnosis.trying import Tried
 from fitdoctor.diagnosis.verdict import Reading, find_signal, read
 from fitdoctor.problem.estimate import Estimate
@@ -25,11 +26,13 @@ class Advised:
     flexible: Growth | None  # the curve of the best rival family
 
 
-def advise(growth: Growth, tried: Tried, rows: int) -> Advised:
+def advise(patient: Patient, growth: Growth, tried: Tried, rows: int) -> Advised:
     bench = growth.bench
     least = min((bench.error(proposal.trial).value for proposal in tried.proposals), default=0.0)
     gains = Gains(growth, tried.constant, rows, least)
-    pairs = [(p.trial, remedies.measured(p, gains, tried.final_size)) for p in tried.proposals]
+    pairs = [
+        (p.trial, remedies.measured(p, patient, gains, tried.final_size)) for p in tried.proposals
+    ]
     pairs = [(trial, remedy) for trial, remedy in pairs if not np.isnan(remedy.gain.value)]
     same_columns = [trial for trial, remedy in pairs if remedy.estimator is not None]
     signal = find_signal(gains, [growth.top, *same_columns, *tried.rivals])
@@ -38,7 +41,7 @@ def advise(growth: Growth, tried: Tried, rows: int) -> Advised:
     usable = [pair for pair in pairs if pair[1].recommended and pair[1].estimator is not None]
     chosen, change = max(usable, key=lambda pair: pair[1].gain.value, default=(growth.top, None))
 
-    rival = next((trial for trial, remedy in pairs if remedy.kind == "other_model"), None)
+    rival = next((trial for trial, r in pairs if r.kind == "other_model" and not r.brief), None)
     better = dict.fromkeys(trial for trial in (chosen, rival) if trial and trial is not growth.top)
     curves = {trial: Growth.of_improved(bench, trial) for trial in better}
     flexible = None if rival is None else curves[rival]

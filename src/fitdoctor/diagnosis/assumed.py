@@ -23,7 +23,7 @@ SAMPLE_ROWS = 20_000
 MOST_WARNINGS = 2
 UNKNOWN_KNOBS = (
     "No setting of this model was tried, because fitdoctor knows none. "
-    "To try one, give param_name and param_range."
+    "To try one, give param_name and param_range (--param and --values)."
 )
 
 
@@ -69,7 +69,7 @@ def _describe_folds(bench: Bench, cv: Any) -> str:
     if cv is not None and not is_fold_count(cv):
         return f"{folds} folds of your splitter"
     how = "forward in time" if problem.time is not None else "shuffled"
-    how += ", by whole groups" if problem.groups is not None else ""
+    how += f", by {problem.unit_count:,} whole groups" if problem.groups is not None else ""
     return f"{folds} folds, {how}" + (f", {repeats} times over" if repeats > 1 else "")
 
 

@@ -71,17 +71,12 @@ def try_candidates(patient: Patient, given: Trial, candidates: pd.DataFrame) -> 
         "Trying the candidates", ([trial for _, trial in trials], bench.every_fold), share=0.3
     )
     bench.results += wide_bench.results
-    return [
-        Proposal(
-            "more_features",
-            trial,
-            f"Use the column{'s' * (len(added) > 1)} {', '.join(map(repr, added))}",
-            f"{patient.code(trial.estimator)}\n# Fit it on X with the new columns added.",
-            takes_same_X=False,
-        )
-        for added, trial in trials
-        if bench.is_sound(trial)
-    ]
+    proposals = []
+    for added, trial in trials:
+        what = f"the column{'s' * (len(added) > 1)} {', '.join(map(repr, added))}"
+        proposal = Proposal("more_features", trial, f"Use {what}", takes_same_X=False, brief=what)
+        proposals += [proposal] if bench.is_sound(trial) else []
+    return proposals
 
 
 def _widened(problem: Problem, candidates: pd.DataFrame) -> Problem:

@@ -55,7 +55,7 @@ def diagnose(
     The test rows are set aside first: a share `test_size`, or `test`, which is `(X_test, y_test)`
     or places of rows in X. On the rest, every remedy that can be tried is tried on the same
     folds, and the gain from more rows is forecast. The best recommended model is then scored
-    once on the test rows. `candidates` is a frame of further columns to try.
+    once on the test rows, beside the given one. `candidates` is a frame of further columns to try.
 
     >>> from fitdoctor import PolynomialRegressor, datasets
     >>> diagnose(PolynomialRegressor(1), *datasets.HOUSES.sample(200)).verdict
@@ -90,9 +90,9 @@ def diagnose(
         with engine.keeping_back(min(expected_seconds(bench, growth.top, held), engine.budget / 2)):
             leaks = [] if extra is None else leaking_candidates(patient, extra)
             tried = try_remedies(patient, growth, named, extra)
-            advice = advise(growth, tried, rows)
+            advice = advise(patient, growth, tried, rows)
             parts = decomposition_of(patient, growth, advice.flexible, rows, noise)
-        tested = score_once(bench, advice.chosen, held, seed)
+        tested = score_once(bench, advice.chosen, growth.top, held, seed)
 
         source = None
         if tried.main_knob and tried.validation_curve and not engine.interrupted:
@@ -109,6 +109,7 @@ def diagnose(
             noise_floor=noise_floor(bench, parts),
             remedies=advice.remedies,
             test=tested.error,
+            test_gain=tested.gain,
             optimism=tested.optimism,
             findings=(*leaks, *findings, *tested.findings, *about_the_model(growth, tried)),
             data=describe_data(checkup, bench, model, len(held), cv),

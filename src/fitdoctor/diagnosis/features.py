@@ -16,9 +16,7 @@ from fitdoctor.models.preparation import cut_preparation
 from fitdoctor.models.settings import is_slow
 from fitdoctor.models.strength import association, class_association
 from fitdoctor.phrases import listing
-from fitdoctor.problem.arrays import take, thin
 
-SAMPLE_ROWS = 5000
 MOST_NAMED = 3
 
 
@@ -27,15 +25,12 @@ class _Columns(Search):
 
     def __init__(self, patient: Patient, given: Trial) -> None:
         super().__init__(patient, given)
-        problem = self.bench.problem
-        self.classify = problem.task == "classification"
+        self.classify = self.bench.problem.task == "classification"
         self.modelling = cut_preparation(patient.model)[1]
         self.is_possible = bool(self.modelling) and not patient.preparation.is_sparse
         self.trials: list[Trial] = []
         if self.is_possible:
-            rows = thin(problem.rows, SAMPLE_ROWS)
-            self.y = take(problem.y, rows)
-            self.X, self.names = patient.preparation.sample(take(problem.X, rows), self.y)
+            self.X, self.y, self.names = patient.sample
 
 
 class Deriving(_Columns):
@@ -75,7 +70,6 @@ class Deriving(_Columns):
                 "more_features",
                 trial,
                 f"Add derived columns: {listing(self.added[trial], MOST_NAMED)}",
-                self.patient.code(trial.estimator),
                 ranked,
             )
             for trial in ranked[:1]
@@ -113,9 +107,7 @@ class Selecting(_Columns):
         strongest = np.argsort(-self.strength(self.X, self.y), kind="stable")[:count]
         listed = listing((self.names[at] for at in strongest), MOST_NAMED)
         words = f"Keep the strongest {count} of {len(self.names)} columns: {listed}"
-        return [
-            Proposal("fewer_features", trial, words, self.patient.code(trial.estimator), ranked)
-        ]
+        return [Proposal("fewer_features", trial, words, ranked)]
 
     def curve(self, floor: float | None) -> ValidationCurve | None:
         """On the folds that every count has run on."""

@@ -29,7 +29,9 @@ def constant_trials(bench: Bench, size: int, seed: int) -> list[Trial]:
     if problem.task == "regression":
         models = [DummyRegressor(strategy=strategy) for strategy in ("mean", "median")]
     else:
-        models = [DummyClassifier(), DummyClassifier(strategy="stratified", random_state=seed)]
+        models = [DummyClassifier()]
+        if bench.scale.name.endswith(("macro", "weighted")):  # elsewhere it wins only by luck
+            models.append(DummyClassifier(strategy="stratified", random_state=seed))
         labels = problem.classes if len(problem.classes) == 2 else ()
         models += [DummyClassifier(strategy="constant", constant=np.array([c])) for c in labels]
     return [Trial("a constant", model, size, essential=True) for model in models]
@@ -101,6 +103,13 @@ class Gains:
         ]
         estimate = gain.estimate(float(np.linalg.norm(parts)), -flattery)
         return self.bounded(estimate.times(self._shrinkage(trial.size, gain.value)))
+
+    def of_history(self, recent: Trial) -> Estimate:
+        """Of training on a shorter history, which was picked among the curve's sizes."""
+        top = self.given(self.growth.top.size)
+        gain = top - self.given(recent.size)
+        flattery = selection_bias([top - self.given(trial.size) for trial in self.growth.trials])
+        return self.bounded(gain.estimate(Z90 * gain.fold_spread, -flattery))
 
     def bounded(self, gain: Estimate) -> Estimate:
         """Nothing can gain more than the whole error."""

@@ -17,7 +17,7 @@ from fitdoctor.diagnosis.bench import Bench, Trial
 from fitdoctor.errors import InputError
 from fitdoctor.models.code import describe_model
 from fitdoctor.models.settings import is_slow, least_rows
-from fitdoctor.problem.estimate import Estimate
+from fitdoctor.problem.estimate import MATERIAL, Estimate
 from fitdoctor.problem.metrics import fit_scale, intrinsic_error
 from fitdoctor.problem.sizes import geometric_sizes
 
@@ -85,6 +85,17 @@ class Growth:
         beyond = forecast is None or rows > forecast.validated_rows
         return beyond and not _is_flat(self.bench, self.trials)
 
+    @cached_property
+    def better_history(self) -> Trial | None:
+        """In a time series that drifts, the shorter history that clearly beats the longest."""
+        bench = self.bench
+        if bench.problem.time is None:
+            return None
+        top, best = bench.error(self.top), next(iter(bench.ranked(self.trials)), self.top)
+        gain = top - bench.error(best)
+        material = gain.value >= MATERIAL * abs(top.value) and gain.estimate().low > 0
+        return best if material and (gain.folds[gain.known] > 0).mean() > 0.7 else None
+
     def at_most(self, size: float) -> Trial | None:
         return next((trial for trial in reversed(self.trials) if trial.size <= size + 1), None)
 
@@ -124,7 +135,9 @@ class Growth:
         forecast, gain = self.curve.forecast, self.gain(rows, start)
         if forecast is None or gain is None:
             return None
-        return gain.times(1 / (abs(float(forecast.band(start)[0])) or np.inf))
+        share = gain.times(1 / (abs(float(forecast.band(start)[0])) or np.inf))
+        # The forecast takes rows to be alike, so it would read such a rise as a passing peak.
+        return share.clip(-np.inf, 0.0) if self.better_history else share
 
     def partners(self, count: int) -> list[tuple[Trial, Trial]]:
         """Trials at half and a quarter of the top size, each with one on other rows."""

@@ -79,7 +79,8 @@ def set_aside(
 
 def _share(test_size: Any, rows: int) -> float:
     if isinstance(test_size, Real):
-        share = float(test_size) / (rows if isinstance(test_size, int | np.integer) else 1)
+        share = float(test_size)
+        share /= rows if share > 1 and share.is_integer() else 1
         if LEAST_TEST_ROWS <= share * rows < rows:
             return share
     raise InputError(

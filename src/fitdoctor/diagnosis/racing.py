@@ -3,9 +3,11 @@
 from itertools import combinations
 
 from fitdoctor.diagnosis.bench import Trial
+from fitdoctor.diagnosis.rebalancing import balance_matters
 from fitdoctor.diagnosis.search import Order, Patient, Proposal, Search, is_hopeless
 from fitdoctor.models.average import AverageClassifier, AverageRegressor
-from fitdoctor.models.rivals import rivals
+from fitdoctor.models.derived import DerivedFeatures
+from fitdoctor.models.rivals import GAUSSIAN, balanced, rivals
 from fitdoctor.models.settings import seeded
 from fitdoctor.problem.estimate import Z90
 
@@ -18,16 +20,15 @@ class Race(Search):
         super().__init__(patient, given)
         problem = self.bench.problem
         self.preparation = patient.preparation.compact(len(problem.classes))
-        self.families = []
-        for rival in rivals(self.preparation, len(problem.classes), len(problem.rows)):
+        found = rivals(self.preparation, len(problem.classes), len(problem.rows))
+        if balance_matters(self.bench):
+            found += list(filter(None, map(balanced, found)))
+        self.trials = []
+        for rival in found:
             base = seeded(rival.estimator, patient.seed)
-            self.families.append(
-                [Trial(rival.words, base, given.size, s, keep=True) for s in rival.settings]
-            )
-
-    @property
-    def trials(self) -> list[Trial]:
-        return [trial for family in self.families for trial in family]
+            self.trials += [
+                Trial(rival.words, base, given.size, s, keep=True) for s in rival.settings
+            ]
 
     def orders(self, round_: int) -> list[Order]:
         bench = self.bench
@@ -63,15 +64,20 @@ class Race(Search):
         lead = bench.error(best) - bench.error(leaders[0])
         if lead.value > 0.5 * lead.margins[0] / Z90:
             best = leaders[0]
-        members = averages.get(best, ())
-        names = [member.label for member in members]
-        words = (
-            f"Average {', '.join(names[:-1])} and {names[-1]}"
-            if members
-            else f"Switch to {best.label}"
-        )
-        among = [*leaders, *bench.ranked(averages)]
-        return [Proposal("other_model", best, words, self.patient.code(best.estimator), among)]
+        names = [member.label for member in averages.get(best, [best])]
+        words = f"Switch to {best.label}"
+        if len(names) > 1:
+            words = f"Average {', '.join(names[:-1])} and {names[-1]}"
+        if GAUSSIAN in names and self._has_contrasts():
+            words += ", with derived columns"
+        return [Proposal("other_model", best, words, [*leaders, *bench.ranked(averages)])]
+
+    def _has_contrasts(self) -> bool:
+        """The Gaussian process comes with them, and much of its gain may be theirs."""
+        if self.patient.preparation.is_sparse:
+            return False
+        X, y, names = self.patient.sample
+        return bool(DerivedFeatures().fit(X, y).describe(names))
 
     def _average(self, members: tuple[Trial, ...]) -> Trial:
         classify = self.bench.problem.task == "classification"

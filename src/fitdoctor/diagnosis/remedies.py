@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from fitdoctor.diagnosis.gains import Gains
 from fitdoctor.diagnosis.growth import Growth
 from fitdoctor.diagnosis.result import OPEN, Advice, Remedy
-from fitdoctor.diagnosis.search import Proposal
+from fitdoctor.diagnosis.search import Patient, Proposal
 from fitdoctor.diagnosis.second_opinions import second_opinion, vanishing_variance
 from fitdoctor.diagnosis.trying import Tried
 from fitdoctor.problem.estimate import MATERIAL, Estimate
@@ -28,7 +30,7 @@ def advice_for(gain: Estimate, error: float, least: float) -> Advice:
     return "maybe" if (promising or undecided) and gain.value > 0 else "no"
 
 
-def measured(proposal: Proposal, gains: Gains, final_size: int) -> Remedy:
+def measured(proposal: Proposal, patient: Patient, gains: Gains, final_size: int) -> Remedy:
     trial = proposal.trial
     gain = gains.of(trial, proposal.among)
     advice, words = advice_for(gain, gains.yardstick, WORTH_A_CHANGE), proposal.words
@@ -36,10 +38,11 @@ def measured(proposal: Proposal, gains: Gains, final_size: int) -> Remedy:
         advice = "maybe" if advice == "do" else advice
     if trial.size < gains.bench.folds.largest:
         words += f" (tried on {trial.size:,} rows)"
-    estimator = trial.estimator if proposal.takes_same_X else None
-    return Remedy(
-        proposal.kind, gain, advice, "measured", words, proposal.code, estimator=estimator
-    )
+    code = patient.code_of(trial)
+    remedy = Remedy(proposal.kind, gain, advice, "measured", words, code, brief=proposal.brief)
+    if proposal.takes_same_X:
+        return replace(remedy, estimator=trial.estimator)
+    return replace(remedy, code=f"{code}\n# Fit it on X with the new columns added.")
 
 
 def more_rows(
@@ -52,6 +55,8 @@ def more_rows(
         share.value, growth, rival, tried.validation_curve, tried.screen_size, rows, MORE_ROWS
     )
     gain = share.plus(value - share.value).times(abs(gains.error.value))
+    if growth.better_history:
+        gain = gain.clip(-np.inf, 0.0)
     if (least := vanishing_variance(growth.top.base, changes)) and least.value > gain.value:
         gain = Estimate(least.value, max(least.low, gain.low), max(least.high, gain.high))
     advice = advice_for(gain, gains.yardstick, MATERIAL)
@@ -70,7 +75,14 @@ def more_rows_after(change: Remedy, gains: Gains, growth: Growth) -> Remedy | No
     gain, words = gains.bounded(share.times(error)), f"{_collect(gains)} for the improved model"
     advice = advice_for(gain, max(error, gains.negligible), MATERIAL)
     return replace(
-        change, kind="more_rows", gain=gain, advice=advice, basis="forecast", words=words, rows=rows
+        change,
+        kind="more_rows",
+        gain=gain,
+        advice=advice,
+        basis="forecast",
+        words=words,
+        rows=rows,
+        brief="",
     )
 
 
@@ -86,6 +98,10 @@ def fewer_rows(gains: Gains) -> Remedy | None:
     """The smallest sample that loses nothing material; if there is none, what halving costs."""
     growth, error = gains.growth, gains.error.value
     top = gains.given(growth.top.size)
+    if recent := growth.better_history:
+        gain, words = gains.of_history(recent), f"Train on only the latest {recent.size:,} rows"
+        advice = advice_for(gain, gains.yardstick, MATERIAL)
+        return Remedy("fewer_rows", gain, advice, "measured", words, rows=recent.size)
     unmeasured = abs(error - top.value) + DOUBT * abs(error)  # about the step to all the rows
 
     def loss(size: int) -> Estimate:
@@ -98,6 +114,8 @@ def fewer_rows(gains: Gains) -> Remedy | None:
         if trial.size < FEWEST_ROWS or not harmless:
             break
         enough = trial
+    if not gains.error.high < gains.baseline:  # any sample is enough for a model that learns nothing
+        enough = None
     if enough is None or enough.size > gains.rows / 2:
         half = growth.at_most(gains.rows / 2)
         if half is None or not gains.given(half.size).known.any():

@@ -31,7 +31,7 @@ OPEN = 3 * MATERIAL  # a gain whose interval reaches this far has not been ruled
 
 @dataclass(frozen=True)
 class Remedy:
-    """One change, and the fall in error that it would bring."""
+    """One change in `words`, as `code` and as an `estimator`, and the fall in error it brings."""
 
     kind: Kind
     gain: Estimate
@@ -41,6 +41,7 @@ class Remedy:
     code: str = field(default="", repr=False)
     rows: int | None = None
     seconds_saved: float | None = None  # per fit, by `fewer_rows`, where a fit takes long
+    brief: str = field(default="", repr=False)  # a name for it, where its kind would mislead
     estimator: Any = unsaved()  # unfitted, and takes the same X
 
     @property
@@ -89,6 +90,7 @@ class Diagnosis(Result):
     remedies: tuple[Remedy, ...]
     test: Estimate | None  # of the chosen model on the test rows; None only if cut short
     optimism: Estimate | None  # the test error less the chosen model's validation error
+    test_gain: Estimate | None = None  # of the chosen model over the given one, on the test rows
     findings: tuple[Finding, ...]
     data: Data = field(repr=False)
     chosen: str = ""  # the model that was tested, in words

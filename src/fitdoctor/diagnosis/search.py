@@ -3,17 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from fitdoctor.diagnosis.bench import Bench, Trial
 from fitdoctor.diagnosis.result import Kind
-from fitdoctor.models.code import NotWritable, code_for
+from fitdoctor.models.code import NotWritable, code_for, code_for_setting
 from fitdoctor.models.preparation import Preparation
+from fitdoctor.problem.arrays import take, thin
 from fitdoctor.problem.estimate import Z90
 
 Order = tuple[Sequence[Trial], Sequence[int]]  # trials, and the folds to run them on
 
 HOPELESS = 0.02  # of the error, behind the leader for certain
+SAMPLE_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -26,9 +29,20 @@ class Patient:
     seed: int
     is_ours: bool  # from the catalogue, so the user has no `model` for code to cite
 
-    def code(self, estimator: Any) -> str:
+    @cached_property
+    def sample(self) -> tuple[Any, Any, list[str]]:
+        """Some prepared rows, their targets and their columns' names."""
+        problem = self.bench.problem
+        rows = thin(problem.rows, SAMPLE_ROWS)
+        y = take(problem.y, rows)
+        X, names = self.preparation.sample(take(problem.X, rows), y)
+        return X, y, names
+
+    def code_of(self, trial: Trial) -> str:
         try:
-            return code_for(estimator, None if self.is_ours else self.model)
+            if not self.is_ours and trial.base is self.model:
+                return code_for_setting(dict(trial.setting))
+            return code_for(trial.estimator, None if self.is_ours else self.model)
         except NotWritable:
             return "improved = remedy.estimator  # it holds objects that code cannot rebuild"
 
@@ -40,9 +54,9 @@ class Proposal:
     kind: Kind
     trial: Trial
     words: str
-    code: str
     among: Sequence[Trial] = ()  # it was picked from these, which flatters it
     takes_same_X: bool = True
+    brief: str = ""  # a name for it, where its kind would mislead
 
 
 class Search(ABC):

@@ -51,6 +51,8 @@ class SurfaceSource:
         )
         with Engine(**self.engine_options) as engine:
             (cells,) = engine.run(bench.problem, grid, stage="Surface for the report")
+        if not cells.done.all():  # a slider with holes in it would only puzzle
+            return None
         train, validation = (
             np.concatenate([by_size(smaller[0], len(sizes)), last[places][None, :, folds]])
             for smaller, last in (

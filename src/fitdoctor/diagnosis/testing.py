@@ -1,6 +1,6 @@
 """The final test: the chosen model, scored once on the rows that were set aside."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -21,6 +21,7 @@ COPY_BYTES = 2 * 10**8  # the final fit copies no more of X than this, or than h
 class Tested:
     error: Estimate | None = None
     optimism: Estimate | None = None
+    gain: Estimate | None = None
     familiar: dict[str, float] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
 
@@ -30,8 +31,11 @@ def expected_seconds(bench: Bench, trial: Trial, held: Index) -> float:
     return trial.seconds * max(len(held) / len(bench.folds.splits[0].validation), 1.5)
 
 
-def score_once(bench: Bench, chosen: Trial, held: Index, seed: int) -> Tested:
-    """Fit the chosen model on all other rows, or as many as can be afforded, and test it."""
+def score_once(bench: Bench, chosen: Trial, given: Trial, held: Index, seed: int) -> Tested:
+    """Fit the chosen model on all other rows, or as many as can be afforded, and test it.
+
+    The given model follows on the same rows, as a check of the advice that nothing has flattered.
+    """
     work, metrics = bench.problem, bench.metrics[:1]
     whole = work.only(np.r_[work.rows, held])
     split, findings = _final_split(bench, chosen, held, seed)
@@ -57,7 +61,13 @@ def score_once(bench: Bench, chosen: Trial, held: Index, seed: int) -> Tested:
     scores = zip(metrics[1:], cells.validation[1:, 0, 0], strict=True)
     familiar = {m.scale.familiar: float(m.scale.quoted(score)) for m, score in scores}
     error = _with_interval(measured, bench, chosen, len(held))
-    return Tested(error, _optimism(error, bench.error(chosen)), familiar, tuple(findings))
+    gain = None
+    if chosen is not given and bench.engine.seconds_left > 2 * expected_seconds(bench, given, held):
+        before = replace(grid, estimator=given.estimator, metrics=metrics[:1])
+        (cells,) = bench.engine.run(whole, before, stage="Testing the given model")
+        paired = Measured.of(cells, bench.scale) - measured
+        gain = paired.estimate() if paired.known.any() else None
+    return Tested(error, _optimism(error, bench.error(chosen)), gain, familiar, tuple(findings))
 
 
 def _final_split(

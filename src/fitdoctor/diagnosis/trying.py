@@ -14,6 +14,7 @@ from fitdoctor.diagnosis.features import Deriving, Selecting
 from fitdoctor.diagnosis.gains import constant_trials
 from fitdoctor.diagnosis.growth import Growth
 from fitdoctor.diagnosis.racing import Race
+from fitdoctor.diagnosis.rebalancing import Rebalancing
 from fitdoctor.diagnosis.search import Patient, Proposal, Search, is_hopeless
 from fitdoctor.diagnosis.tuning import Turning, turnings
 
@@ -48,6 +49,7 @@ def try_remedies(
     knobs = turnings(patient, screen, named)
     selecting = Selecting(patient, screen)
     searches: list[Search] = [race, *knobs, Deriving(patient, screen), selecting]
+    searches.append(Rebalancing(patient, screen))
     constants = constant_trials(bench, final.size, patient.seed)
     bench.run("A constant", (constants, bench.every_fold), share=0.2)
     constant = next(iter(bench.ranked(constants)), None)
@@ -97,8 +99,8 @@ def _best_of_each_kind(
         given = growth.at_most(proposal.trial.size) or growth.top
         return (bench.error(given) - bench.error(proposal.trial)).value
 
-    for kind in dict.fromkeys(proposal.kind for proposal in proposals):
-        if rivals := [p for p in proposals if p.kind == kind and not isnan(gain(p))]:
+    for kind in dict.fromkeys(p.brief or p.kind for p in proposals):
+        if rivals := [p for p in proposals if (p.brief or p.kind) == kind and not isnan(gain(p))]:
             best.append(replace(max(rivals, key=gain), among=[t for p in rivals for t in p.among]))
     return sorted(best, key=gain, reverse=True)
 

@@ -1,7 +1,6 @@
 """Remedies that turn one knob: simpler or more complex, more or less regularisation."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from fitdoctor.diagnosis.result import Kind
 from fitdoctor.diagnosis.search import Order, Patient, Proposal, Search, is_within_noise
 from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.recipes import choose_recipe
-from fitdoctor.models.code import NotWritable, code_for_setting, describe_model
+from fitdoctor.models.code import describe_model
 from fitdoctor.models.families import magnitude
 from fitdoctor.models.knobs import find_knobs, with_penalty
 from fitdoctor.models.preparation import input_width
@@ -101,9 +100,7 @@ class Turning(Search):
             words = f"Set {self.short} to {_text(value)} (now {_text(self.current)})"
             if self.base is not self.patient.model:
                 words = f"Use Ridge with alpha {_text(value)}"
-            found.append(
-                Proposal(KINDS[self.kind, richer], trial, words, self._code(trial), ranked)
-            )
+            found.append(Proposal(KINDS[self.kind, richer], trial, words, ranked))
         return found
 
     def _gains(self, trial: Trial) -> bool:
@@ -122,12 +119,6 @@ class Turning(Search):
     def _training_score(self, trial: Trial) -> float:
         scores = self.bench.scores(trial, "train")[self.folds]
         return float(np.nanmean(scores)) if np.isfinite(scores).any() else -np.inf
-
-    def _code(self, trial: Trial) -> str:
-        if not self.patient.is_ours and self.base is self.patient.model:
-            with suppress(NotWritable):
-                return code_for_setting(dict(trial.setting))
-        return self.patient.code(trial.estimator)
 
     def curve(self, floor: float | None) -> ValidationCurve | None:
         places = [at for at, trial in enumerate(self.trials) if trial.cells]
@@ -194,4 +185,5 @@ def _same(first: Any, second: Any) -> bool:
 
 
 def _text(value: Any) -> str:
-    return f"{value:g}" if isinstance(value, float) else repr(value)
+    """A float stays one: max_features=1.0 is every column, and 1 is one."""
+    return repr(float(f"{value:g}") if isinstance(value, float) else value)

@@ -26,17 +26,19 @@ PER_NAT: dict[Any, float] = {
     formulas.neg_log_loss: 1.5,
 }
 
-SIDED = ("high_bias", "high_variance", "both")
+FEW_GROUPS = 20  # among so few, not finding a signal says nothing
+
 HEADLINES: dict[Verdict, str] = {
-    "high_bias": "The model underfits: a richer model would help, and more rows would not.",
-    "high_variance": "The model overfits: more rows or a simpler setting would help.",
-    "both": "The model both underfits and overfits: a better model would help, and so would more "
-    "rows or a simpler setting.",
+    "high_bias": "The model{doubt} underfits: a richer model would help{rows}.",
+    "high_variance": "The model{doubt} overfits: {cure} would help.",
+    "both": "The model{doubt} both underfits and overfits: a better model would help, and so would "
+    "{cure}.",
     "at_floor": "The model is near the best that these columns allow: a large gain would take new "
     "measurements.",
     "no_signal": "No signal: none found. Nothing tried predicts the target better than a constant.",
     "inconclusive": "The data cannot tell whether the model underfits or overfits.",
 }
+CUT_SHORT = "Too little was finished to tell why the model errs. A longer run would settle it."
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ def find_signal(gains: Gains, trials: Sequence[Trial]) -> Signal:
             if share * bench.problem.unit_count / per_nat > NATS:
                 return "found"
             signal = "unsure" if share > LARGE_LEAD else signal
+        if share > 0 and bench.problem.groups is not None and bench.problem.unit_count < FEW_GROUPS:
+            signal = "unsure"
     return signal
 
 
@@ -92,18 +96,36 @@ def read(
         verdict = "inconclusive" if cut_short or signal == "unsure" else "no_signal"
     elif untried or unreached:
         verdict = "inconclusive"
-    headline = HEADLINES[verdict]
-    if verdict in SIDED and not any(r.recommended for r in (more_rows, *(r for _, r in tried))):
-        headline = headline.replace("The model", "The model probably")
+    headline = _headline(verdict, more_rows, [remedy for _, remedy in tried])
     if verdict == "inconclusive" and cut_short:
-        headline = (
-            "Too little was finished to tell why the model errs. A longer run would settle it."
-        )
+        headline = CUT_SHORT
     elif verdict == "inconclusive":
-        widest = max((side.high - side.low) / 2 for side in (bias, variance) if side is not None)
-        factor = np.clip((widest / (MATERIAL * gains.yardstick)) ** 2, 2, 25)
-        headline += f" About {float(f'{factor * gains.rows:.1g}'):,.0f} rows would settle it."
+        headline += _what_would_settle(gains, [side for side in (bias, variance) if side])
     return Reading(verdict, headline, bias, variance)
+
+
+def _headline(verdict: Verdict, more_rows: Remedy, changes: Sequence[Remedy]) -> str:
+    """It names only the cures that the list of remedies bears out."""
+    simpler = [remedy for remedy in changes if remedy.kind in SIMPLER]
+    cures = {
+        "more rows": more_rows.advice != "no",
+        "a simpler setting": any(r.advice != "no" and r.kind != "fewer_features" for r in simpler),
+        "fewer columns": any(r.advice != "no" and r.kind == "fewer_features" for r in simpler),
+    }
+    held = [cure for cure, holds in cures.items() if holds] or ["a steadier model"]
+    return HEADLINES[verdict].format(
+        doubt="" if any(r.recommended for r in (more_rows, *changes)) else " probably",
+        rows="" if cures["more rows"] else ", and more rows would not",
+        cure=" or ".join(held[:2]),
+    )
+
+
+def _what_would_settle(gains: Gains, sides: Sequence[Estimate]) -> str:
+    problem, widest = gains.bench.problem, max(side.high - side.low for side in sides) / 2
+    needed = gains.rows * np.clip((widest / (MATERIAL * gains.yardstick)) ** 2, 2, 25)
+    unit = "rows" if problem.groups is None else "groups"
+    needed *= problem.unit_count / len(problem.rows)
+    return f" About {float(f'{needed:.1g}'):,.0f} {unit} would settle it."
 
 
 def _assured(gain: Estimate) -> float:

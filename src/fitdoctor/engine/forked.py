@@ -7,6 +7,7 @@ data's memory, but is safe only on Linux, with no other thread running, and for 
 import multiprocessing
 import sys
 import threading
+import warnings
 from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from itertools import islice
@@ -66,7 +67,9 @@ class Forked:
         self._pool = ProcessPoolExecutor(
             count, multiprocessing.get_context("fork"), _settle, self._data
         )
-        self._pool.submit(int)  # the first task makes the forks
+        # Python counts the idle threads of BLAS and Arrow too, which both prepare for a fork.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            self._pool.submit(int)  # the first task makes the forks
         self._children = set(multiprocessing.active_children()) - others
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ from fitdoctor.engine.fingerprint import Fingerprinter, Unknowable
 from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.subset import is_pairwise
 from fitdoctor.engine.sweeps import SHARED
-from fitdoctor.engine.sweeps.base import Steps, Sweep
+from fitdoctor.engine.sweeps.base import Steps, Sweep, is_ordinary
 from fitdoctor.engine.sweeps.incremental import Incremental
 from fitdoctor.engine.sweeps.plain import Plain
 from fitdoctor.models.settings import Setting
@@ -63,7 +63,7 @@ def _opened(grid: Grid) -> tuple[Steps, Sequence[Setting]] | None:
         return None if is_pairwise(estimator) else ([("model", estimator)], named)
     names = {name for name, _ in estimator.steps}
     of_steps = all(key.partition("__")[0] in names for setting in grid.settings for key in setting)
-    ordinary = estimator.memory is None and not estimator.transform_input and not estimator.verbose
+    ordinary = is_ordinary(estimator, apart_from=["steps"])
     if not (of_steps and ordinary) or is_pairwise(estimator.steps[0][1]):
         return None
     return estimator.steps, grid.settings

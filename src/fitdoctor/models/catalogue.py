@@ -17,6 +17,7 @@ from fitdoctor.models.strength import association, class_association
 
 AUTO = "auto"
 NAMES = ("linear", "polynomial", "knn", "tree", "forest", "boosting", "svm", "mlp")
+OWN_MODEL = "Pass the estimator itself; with --model, write module:object, with a colon."
 MOST_POLYNOMIAL_INPUTS = 12
 
 
@@ -31,7 +32,8 @@ class Request:
 
     def __post_init__(self) -> None:
         if isinstance(self.model, str) and self.model not in (*NAMES, AUTO):
-            raise InputError(f"Unknown model {self.model!r}. {suggest(self.model, (*NAMES, AUTO))}")
+            hint = OWN_MODEL if "." in self.model else suggest(self.model, (*NAMES, AUTO))
+            raise InputError(f"Unknown model {self.model!r}. {hint}")
         if self.task not in (None, "regression", "classification"):
             raise InputError(f"task must be 'regression' or 'classification'; got {self.task!r}.")
         if self.settings and self.model == AUTO:

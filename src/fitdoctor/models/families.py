@@ -3,6 +3,7 @@
 import sys
 from dataclasses import dataclass, replace
 from math import inf
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -172,7 +173,14 @@ SYNONYMS = {
 
 
 def knobs_of(model: Any) -> tuple[Knob, ...]:
+    if isinstance(model, linear_model.LogisticRegression) and not has_c(model):
+        return (replace(ALPHA, values=half_decades(5, -4)),)
     for (library, base), knobs in OTHER_LIBRARIES.items():
         if library in sys.modules and isinstance(model, getattr(sys.modules[library], base)):
             return knobs
     return next((knobs for types, knobs in FAMILIES if isinstance(model, types)), ())
+
+
+def has_c(logistic: Any) -> bool:
+    """From scikit-learn 1.10 on, `alpha`, which is 1 / C, holds unless C is set."""
+    return isinstance(getattr(logistic, "C", None), Real)

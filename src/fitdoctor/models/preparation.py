@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from fitdoctor.models.encoding import TableEncoder, find_roles
 from fitdoctor.models.frames import as_pandas, column_names
+from fitdoctor.models.naming import output_names
 from fitdoctor.models.scaling import SoftScaler
 from fitdoctor.models.words import MOST_DENSE_COLUMNS, Densify
 
@@ -58,17 +59,12 @@ class Preparation:
 
     def sample(self, X: Any, y: Any) -> tuple[Any, list[str]]:
         """The output for these rows, and the names of its columns."""
-        names: Any = column_names(X)
+        names = column_names(X)
         for step in map(clone, self.steps):
             with warnings.catch_warnings(action="ignore"):
                 X = step.fit_transform(X, y)
-            try:
-                names = step.get_feature_names_out(
-                    None if hasattr(step, "feature_names_in_") else names
-                )
-            except (AttributeError, ValueError):  # a step that does not name its output
-                names = column_names(X)
-        return X, [str(name).rpartition("__")[2] for name in names]
+            names = output_names(step, names, len(column_names(X)))
+        return X, names
 
     def compact(self, classes: int) -> "Preparation":
         """Without indicators where there would be very many: they slow trees and kernels down."""

@@ -6,11 +6,13 @@ from typing import Any
 from sklearn import ensemble, linear_model
 
 from fitdoctor.models.derived import DerivedFeatures
+from fitdoctor.models.families import has_c
 from fitdoctor.models.gaussian import GaussianClassifier, GaussianRegressor
 from fitdoctor.models.preparation import Preparation
 from fitdoctor.models.scaling import SoftScaler
-from fitdoctor.models.settings import Setting, final_step
+from fitdoctor.models.settings import Setting, final_step, with_setting
 
+GAUSSIAN = "a Gaussian process"
 MOST_ROWS_FOR_GAUSSIAN = 25_000
 MOST_ROWS_FOR_FOREST = 50_000
 MOST_BOOSTED_CLASSES = 8  # boosting grows a tree for each class in every round
@@ -32,24 +34,30 @@ def rivals(preparation: Preparation, classes: int, rows: int) -> list[Rival]:
     """Those that suit a final fit on this many rows, the cheapest first."""
     dense, classify = preparation.dense(), classes > 0
     # Splines triple the columns, which a large table has no memory for.
-    found = (
-        [_linear(preparation, classify)]
-        if rows <= MOST_ROWS_FOR_FOREST or preparation.is_sparse
-        else []
-    )
+    has_room = rows <= MOST_ROWS_FOR_FOREST or preparation.is_sparse
+    found = [_linear(preparation, classify)] if has_room else []
     if classes <= MOST_BOOSTED_CLASSES or rows > MOST_ROWS_FOR_GAUSSIAN:
         rounds = (15, 30, 60, 120) if rows < 600 or classes > 2 else (30, 60, 120, 240)
         found.append(
             _rival("gradient boosting", _boosting(dense, classify, rows), "max_iter", rounds)
         )
     if rows <= MOST_ROWS_FOR_GAUSSIAN:
-        found.append(Rival("a Gaussian process", _gaussian(dense, classify)))
+        found.append(Rival(GAUSSIAN, _gaussian(dense, classify)))
     if rows <= MOST_ROWS_FOR_FOREST:
         kind = ensemble.ExtraTreesClassifier if classify else ensemble.ExtraTreesRegressor
         share = "sqrt" if preparation.is_sparse else 0.6 if preparation.width <= 50 else 0.2
         forest = kind(50, min_samples_leaf=2, max_features=share)
         found.append(Rival("extremely randomised trees", preparation.before(forest)))
     return found
+
+
+def balanced(rival: Rival) -> Rival | None:
+    """The same with every class weighing alike, if it can."""
+    prefix, model = final_step(rival.estimator)
+    if "class_weight" not in model.get_params():
+        return None
+    estimator = with_setting(rival.estimator, {f"{prefix}class_weight": "balanced"})
+    return Rival(f"{rival.words} with balanced classes", estimator, rival.settings)
 
 
 def flexible_models(preparation: Preparation, classes: int, rows: int) -> dict[str, Any]:
@@ -69,10 +77,11 @@ def _linear(preparation: Preparation, classify: bool) -> Rival:
         steps = [DerivedFeatures(("splines", "contrasts"), classify), SoftScaler()]
     if not classify:
         return _rival(words, preparation.before(*steps, linear_model.Ridge()), "alpha", alphas)
-    model = preparation.before(*steps, linear_model.LogisticRegression(max_iter=200))
-    return _rival(
-        words, model, "C", (1.0, 10.0, 100.0) if preparation.is_sparse else (0.03, 0.3, 3.0)
-    )
+    logistic = linear_model.LogisticRegression(max_iter=200)
+    model, weaker = preparation.before(*steps, logistic), alphas[1:]
+    if has_c(logistic):
+        return _rival(words, model, "C", tuple(float(f"{1 / alpha:.1g}") for alpha in weaker))
+    return _rival(words, model, "alpha", weaker)
 
 
 def _boosting(dense: Preparation, classify: bool, rows: int) -> Any:

@@ -96,7 +96,8 @@ def check_problem(
         if values is None:
             continue
         if isinstance(values, str) or np.isscalar(values):
-            raise ArgumentError(f"{name} needs a value per row, as in table[{values!r}].")
+            column = values if isinstance(values, str) else "column"
+            raise ArgumentError(f"{name} needs a value per row, as in table[{column!r}].")
         if count_rows(values) != total:
             raise InputError(
                 f"Inconsistent numbers of samples: X has {total:,} rows and {name} has "

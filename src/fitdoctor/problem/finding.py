@@ -10,3 +10,4 @@ class Finding:
     kind: str
     columns: tuple[str, ...]
     message: str
+    harmless: bool = False  # it was measured, and changes nothing

@@ -163,7 +163,10 @@ def _resolve(scoring: Any, estimator: Any, problem: Problem) -> Metric:
     if scoring is None:
         scoring = _default(estimator, problem)
     if callable(scoring):
-        return Metric(_custom_scale(scoring), scorer=check_scoring(estimator, scoring))
+        try:
+            return Metric(_custom_scale(scoring), scorer=check_scoring(estimator, scoring))
+        except ValueError as error:  # a metric where a scorer belongs
+            raise ArgumentError(str(error)) from None
     if not isinstance(scoring, str):
         raise ArgumentError(f"scoring must be a name, a scorer or a list of them; got {scoring!r}.")
     name = SHORT_NAMES.get(scoring.lower(), scoring.lower())

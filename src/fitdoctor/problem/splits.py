@@ -134,7 +134,7 @@ def is_fold_count(cv: Any) -> bool:
 
 def splitter_splits(problem: Problem, cv: Any, params: dict[str, Any] | None) -> list[Split]:
     """The splits of a scikit-learn `cv`, as it makes them."""
-    if isinstance(cv, str | float):
+    if isinstance(cv, str | float | type):
         raise ArgumentError(f"cv must be a number of folds, a splitter or splits; got {cv!r}.")
     rows, X, y = problem.rows, problem.X, problem.y
     if not hasattr(cv, "split") and not is_fold_count(cv):
@@ -145,7 +145,10 @@ def splitter_splits(problem: Problem, cv: Any, params: dict[str, Any] | None) ->
     if problem.time is not None or len(rows) < count_rows(X):
         X, y, params = take(X, rows), take(y, rows), {"groups": take(problem.groups, rows)}
     splitter = check_cv(cv, y, classifier=problem.task == "classification")
-    pairs = splitter.split(X, y, **params)
+    try:
+        pairs = list(splitter.split(X, y, **params))
+    except ValueError as error:
+        raise InputError(f"{type(splitter).__name__} cannot split these rows: {error}") from error
     return [Split(rows[train], rows[held], fold) for fold, (train, held) in enumerate(pairs)]
 
 

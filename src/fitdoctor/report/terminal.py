@@ -12,10 +12,11 @@ from rich.text import Text
 
 from fitdoctor.phrases import one_line
 from fitdoctor.report.formats import Summary
-from fitdoctor.report.wording import answer_for
+from fitdoctor.report.wording import answer_for, diagnosis
 from fitdoctor.report.wording.answer import Table
 
 WIDTH = 100
+WHERE_CODE_IS = "The code of each change is in the report (--report), and in remedies[i].code."
 TONES = {"do": "bold green", "maybe": "bold yellow", "no": "bold red"}
 
 
@@ -41,6 +42,8 @@ def show(summary: Summary, console: Console) -> None:
         )
         for fact in answer.facts
     )
+    if diagnosis.recipes(summary):
+        screen.paragraph(screen.text(WHERE_CODE_IS, "dim"))
 
 
 def as_text(summary: Summary) -> str:

@@ -18,7 +18,9 @@ def find_column(columns: Iterable[str], name: str) -> str:
         return matches[0]
     if matches:
         raise InputError(f"{quote(name)} could be any of {some(matches)}. Type it exactly.")
-    raise InputError(f"There is no column {quote(name)}. {suggest(name, names)}")
+    is_list = "," in name and any(part.strip() in names for part in name.split(","))
+    hint = "Name one column at a time, and repeat the flag." if is_list else suggest(name, names)
+    raise InputError(f"There is no column {quote(name)}. {hint}")
 
 
 def tidy(name: str) -> str:

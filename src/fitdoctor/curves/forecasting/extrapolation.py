@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from fitdoctor.curves.forecasting import horizon
 from fitdoctor.curves.forecasting.features import describe
-from fitdoctor.curves.forecasting.logcurve import NARROW, WIDE, LogCurve, row_means, to_log_curve
+from fitdoctor.curves.forecasting.logcurve import NARROW, WIDE, LogCurve, row_means, row_medians, smooth, to_log_curve
 from fitdoctor.curves.forecasting.network import current_networks
 from fitdoctor.curves.forecasting.observed import Array, observe
 from fitdoctor.curves.forecasting.outlook import Outlook
@@ -101,7 +101,9 @@ def _noise(curve: LogCurve) -> float:
 
 
 def _shape(curve: LogCurve, ahead: Array) -> str:
-    heights = curve.smoothed(np.arange(0, curve.doublings[0] - STEP, -STEP)[::-1], NARROW)
+    # By the median run, since one wild run is no peak.
+    at = np.arange(0, curve.doublings[0] - STEP, -STEP)[::-1]
+    heights = smooth(curve.doublings, row_medians(curve.runs), at, NARROW)
     noise = 2 * _noise(curve)
     earlier, last = curve.smoothed(np.array([-2.0, 0.0]), WIDE)
     if last - earlier > FLAT + noise and heights[-1] > heights[-5:].max() - PEAK:

@@ -44,25 +44,23 @@ def _is_whole(column: "pd.Series[Any]") -> bool:
 
 def identifiers(frame: pd.DataFrame) -> list[Hashable]:
     """Columns that name the rows: a row counter, a code for each row, or one called an id."""
-    found = []
-    for name, column in frame.items():
-        named = bool(ID_WORDS & {*_words(name)[:1], *_words(name)[-1:]})
-        text = _is_text(column)
-        if not (text or _is_whole(column)) or len(values := column.dropna()) < 20:
-            continue
-        head = values.head(SAMPLE_ROWS)
-        distinct = head.nunique() / len(head)
-        if text:
-            is_id = distinct > 0.95 and (named or not is_free_text(head))
-        else:
-            span = float(values.max()) - float(values.min()) + 1
-            # A lone counter is the feature of a trend, and a run of years is one too.
-            counts_rows = distinct == 1 and span <= 1.1 * len(values) and frame.shape[1] > 1
-            is_year = values.min() > 1500 and values.max() < 2200 and span < 300
-            is_id = (named and distinct > 0.95) or (counts_rows and not is_year)
-        if is_id:
-            found.append(name)
-    return found if len(found) < frame.shape[1] else []
+    found = [name for name, column in frame.items() if _is_identifier(name, column)]
+    return found if len(found) < frame.shape[1] else []  # a lone counter is the feature of a trend
+
+
+def _is_identifier(name: Hashable, column: "pd.Series[Any]") -> bool:
+    text = _is_text(column)
+    if not (text or _is_whole(column)) or len(values := column.dropna()) < 20:
+        return False
+    named = bool(ID_WORDS & {*_words(name)[:1], *_words(name)[-1:]})
+    head = values.head(SAMPLE_ROWS)
+    distinct = head.nunique() / len(head)
+    if text:
+        return distinct > 0.95 and (named or not is_free_text(head))
+    span = float(values.max()) - float(values.min()) + 1
+    counts_rows = distinct == 1 and span <= 1.1 * len(values)
+    is_year = values.min() > 1500 and values.max() < 2200 and span < 300
+    return bool((named and distinct > 0.95) or (counts_rows and not is_year))
 
 
 def constants(frame: pd.DataFrame) -> list[Hashable]:
@@ -74,14 +72,18 @@ def _is_constant(column: "pd.Series[Any]") -> bool:
     return (column.astype(str) if column.dtype == object else column).nunique(dropna=False) <= 1
 
 
+def _is_date(name: Hashable, column: "pd.Series[Any]") -> bool:
+    if column.dtype.kind in "iuf":  # a decimal year, or seconds since 1970
+        return _words(name)[-1:] in (["date"], ["timestamp"]) and bool(column.min() > 1000)
+    return column.dtype.kind == "M" or pd.api.types.infer_dtype(column) in ("date", "datetime")
+
+
 def date_column(frame: pd.DataFrame) -> Hashable | None:
     """The date column most likely to say when each row happened: the nearest to being sorted."""
     dates = [
         name
         for name, column in frame.items()
-        if (column.dtype.kind == "M" or pd.api.types.infer_dtype(column) in ("date", "datetime"))
-        and column.notna().mean() > 0.9
-        and column.nunique() >= 10
+        if _is_date(name, column) and column.notna().mean() > 0.9 and column.nunique() >= 10
     ]
     rows = np.arange(len(frame))
 
@@ -97,23 +99,15 @@ def _names_a_subject(name: Hashable) -> bool:
     return bool(SUBJECT_WORDS & {*words}) and words[-1] in SUBJECT_WORDS | ID_WORDS | NAME_WORDS
 
 
-def has_subject_name(frame: pd.DataFrame) -> bool:
-    return any(map(_names_a_subject, frame.columns))
-
-
-def subjects(frame: pd.DataFrame, ids: list[Hashable]) -> Subjects | None:
+def subjects(frame: pd.DataFrame) -> Subjects | None:
     """A column with many levels of a few rows each, which may be repeated measurements."""
     found = []
     for name, column in frame.items():
         text, named = _is_text(column), _names_a_subject(name)
-        if not (text or _is_whole(column)):
+        if not (text or (named and _is_whole(column))):
             continue
-        if is_prefix := name in ids:
-            if not text:
-                continue
+        if is_prefix := text and _is_identifier(name, column):
             column = column.astype(str).str.replace(r"[-_./ #]+[^-_./ #]*$", "", regex=True)
-        if not (text or named):
-            continue
         codes = pd.factorize(column)[0]
         codes = np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
         sizes = np.bincount(codes)

@@ -22,4 +22,5 @@ ANSWERS: dict[str, Callable[[Summary], Answer]] = {
 
 def answer_for(summary: Summary) -> Answer:
     answer = ANSWERS[summary["kind"]](summary)
-    return replace(answer, warnings=context.warnings(summary), assumed=context.assumed(summary))
+    warnings = [*answer.warnings, *context.warnings(summary)]
+    return replace(answer, warnings=warnings, assumed=context.assumed(summary))

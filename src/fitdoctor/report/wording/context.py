@@ -12,7 +12,7 @@ LONGEST_FAILURE = 160
 
 
 def warnings(summary: Summary) -> list[str]:
-    lines = [finding["message"] for finding in summary.get("findings", ())]
+    lines = [finding["message"] for finding in summary.get("findings", ()) if _is_serious(finding)]
     run = summary.get("run") or {}
     if skipped := run.get("skipped"):
         lines.append(f"Cut short, so the answer is partial. Skipped: {'; '.join(skipped)}.")
@@ -31,8 +31,14 @@ def assumed(summary: Summary) -> list[Remark]:
     data = summary.get("data")
     lines = {"Data": _rows(data), "Columns": _columns(data)} if data else {}
     lines["Notes"] = " ".join(data["notes"]) if data else ""
+    checks = [one["message"] for one in summary.get("findings", ()) if not _is_serious(one)]
+    lines["Checked"] = " ".join(checks)
     lines["Model"] = _model(summary)
     return [Remark(label, text) for label, text in lines.items() if text]
+
+
+def _is_serious(finding: Summary) -> bool:
+    return not finding.get("harmless")
 
 
 def _rows(data: Summary) -> str:

@@ -122,7 +122,8 @@ def _steps(ahead: Summary) -> Table:
         (f"{amount(step['rows'])} rows", with_interval(step["error"]), with_interval(step["gain"]))
         for step in ahead["steps"]
     ]
-    return Table(header, rows)
+    now = {end: ahead["ahead"][end][0] for end in ("value", "low", "high")}
+    return Table(header, [(f"{last} rows, smoothed", with_interval(now), ""), *rows])
 
 
 def _horizon(ahead: Summary) -> list[Remark]:

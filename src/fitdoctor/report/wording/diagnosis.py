@@ -32,6 +32,7 @@ def answer(summary: Summary) -> Answer:
         title=f"Diagnosis for {target}" if target else "Diagnosis",
         verdict=VERDICTS[summary["verdict"]],
         headline=summary["headline"],
+        warnings=_contradiction(summary),
         facts=[_error_now(summary), _test_error(summary)],
         tables=[table for advice in WORTH_TRYING if (table := _gains(summary, advice)).rows],
         remarks=_remarks(summary),
@@ -89,7 +90,7 @@ def _note(remedy: Summary) -> str:
 
 
 def _briefly(remedy: Summary, summary: Summary) -> str:
-    name = KINDS[remedy["kind"]]
+    name = remedy.get("brief") or KINDS[remedy["kind"]]
     if remedy["kind"] == "more_rows" and remedy["code"]:
         name += " for the improved model"
     gain = real(remedy["gain"]["value"])
@@ -102,23 +103,37 @@ def _briefly(remedy: Summary, summary: Summary) -> str:
 
 def _error_now(summary: Summary) -> Fact:
     constant = f"A constant guess has {number(summary['baseline'])}."
-    return _error("Error now", summary, summary["error"], summary["familiar"], [constant])
+    familiar = _familiar("On the folds, ", summary["familiar"])
+    return _error("Error now", summary, summary["error"], [*familiar, constant])
 
 
 def _test_error(summary: Summary) -> Fact:
     if summary["test"] is None:
         return Fact("Test error", "not measured", ["The run ended before the test."])
-    details = [f"Tested once: {summary['chosen']}."]
+    details = [*_familiar("", summary["test_familiar"]), f"Tested once: {summary['chosen']}."]
+    if gain := summary["test_gain"]:
+        details.append(f"Gain over the given model there: {with_interval(gain)}.")
     if optimism := summary["optimism"]:
         details.append(f"Optimism (test less validation error): {with_interval(optimism)}.")
-    return _error("Test error", summary, summary["test"], summary["test_familiar"], details)
+    return _error("Test error", summary, summary["test"], details)
 
 
-def _error(
-    label: str, summary: Summary, error: Summary, familiar: Summary, details: list[str]
-) -> Fact:
-    others = ", ".join(f"{name} {number(value)}" for name, value in familiar.items())
-    lines = [f"90% interval {interval(error)}."]
-    if others:
-        lines.append(f"{others[0].upper()}{others[1:]}.")
-    return Fact(label, f"{summary['scale']['label']} {number(error['value'])}", lines + details)
+def _familiar(opening: str, scores: Summary) -> list[str]:
+    line = opening + ", ".join(f"{name} {number(value)}" for name, value in scores.items())
+    return [f"{line[0].upper()}{line[1:]}."] if scores else []
+
+
+def _error(label: str, summary: Summary, error: Summary, details: list[str]) -> Fact:
+    value = f"{summary['scale']['label']} {number(error['value'])}"
+    return Fact(label, value, [f"90% interval {interval(error)}.", *details])
+
+
+def _contradiction(summary: Summary) -> list[str]:
+    gain = summary["test_gain"]
+    if not gain or real(gain["high"]) >= 0:
+        return []
+    given = number(real(summary["test"]["value"]) + real(gain["value"]))
+    return [
+        f"The test rows contradict the advice: the given model has {given} there, and the changed "
+        f"one {number(summary['test']['value'])}. Check it on new rows before you follow it."
+    ]
