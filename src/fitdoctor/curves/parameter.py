@@ -62,5 +62,5 @@ def choose_parameter(
                 else f"fitdoctor knows no range for {name!r}. Give one (param_range; --values)."
             )
         name = knob.name
-        param_range = knob.ascending() if param_range is None else param_range
+        param_range = knob.for_a_curve() if param_range is None else param_range
     return Parameter.given(estimator, name, param_range, seed)

@@ -11,9 +11,9 @@ from fitdoctor.diagnosis.bench import Bench
 from fitdoctor.diagnosis.growth import Growth
 from fitdoctor.diagnosis.result import Data
 from fitdoctor.diagnosis.trying import Tried
-from fitdoctor.models.encoding import find_roles
 from fitdoctor.models.frames import column_names
 from fitdoctor.models.preparation import flat_steps
+from fitdoctor.models.roles import find_roles
 from fitdoctor.problem.arrays import thin
 from fitdoctor.problem.finding import Finding
 from fitdoctor.problem.splits import is_fold_count

@@ -12,6 +12,10 @@ from fitdoctor.diagnosis.result import Kind
 from fitdoctor.diagnosis.search import Order, Patient, Proposal, Search, is_within_noise
 from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.recipes import choose_recipe
+from fitdoctor.engine.sweeps.ensembles import Ensembles
+from fitdoctor.engine.sweeps.least_squares import LeastSquares
+from fitdoctor.engine.sweeps.neighbours import Neighbours
+from fitdoctor.engine.sweeps.polynomial import Polynomial
 from fitdoctor.models.code import describe_model
 from fitdoctor.models.families import magnitude
 from fitdoctor.models.knobs import find_knobs, with_penalty
@@ -24,7 +28,8 @@ KINDS: dict[tuple[str, bool], Kind] = {
     ("regularization", False): "more_regularization",
     ("regularization", True): "less_regularization",
 }
-NEARLY_FREE = ("least squares", "polynomial", "neighbours")  # a further value costs no further fit
+NEARLY_FREE = (LeastSquares, Polynomial, Neighbours)  # a further value costs no further fit
+WORTH_A_STEP = 0.005  # of the error, gained by the last step outwards
 
 
 class Turning(Search):
@@ -59,7 +64,9 @@ class Turning(Search):
         if self.place is not None:
             self.trials[self.place] = given
         grid = Grid(base, (), self.bench.metrics, parameter.settings)
-        self.whole = whole or choose_recipe(grid, self.bench.problem).sweep.name in NEARLY_FREE
+        sweep = choose_recipe(grid, self.bench.problem).sweep
+        self.whole = whole or isinstance(sweep, NEARLY_FREE)
+        self.has_prefixes = isinstance(sweep, Ensembles)  # smaller values cost no further fit
 
     def orders(self, round_: int) -> list[Order]:
         bench, others = self.bench, [trial for trial in self.trials if trial is not self.given]
@@ -68,7 +75,8 @@ class Turning(Search):
         if round_ == 0:
             # Simpler settings are the cheap ones, so that side is spanned at once.
             simpler = np.linspace(0, self.place, 6 if self.shown else 4)[int(not self.shown) : -1]
-            places = {*simpler.astype(int), self.place + 1, self.place + 2} - {self.place}
+            below = range(self.place) if self.has_prefixes else simpler.astype(int)
+            places = {*below, self.place + 1, self.place + 2} - {self.place}
             first = [self.trials[at] for at in sorted(places) if at < len(self.trials)]
             return [(first, self.folds if self.shown else bench.first_folds)]
         if round_ == 1 and not self.shown:
@@ -77,6 +85,10 @@ class Turning(Search):
         if not (bench.error(self.given) - bench.error(best)).value > 0:
             return []
         at = self.trials.index(best)
+        if self.has_prefixes and at > self.place:  # each step outwards costs more than all before
+            step = bench.error(self.trials[at - 1]) - bench.error(best)
+            if step.value < WORTH_A_STEP * abs(bench.error(best).value):
+                return []
         return [(self.trials[max(at - 1, 0) : at + 2], self.folds)]
 
     def proposals(self) -> list[Proposal]:

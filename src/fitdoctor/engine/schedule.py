@@ -95,7 +95,7 @@ class Schedule:
             return
         self.started, cpu = time.perf_counter(), time.process_time() if self.is_large else 0.0
         # Threads that wait for one another spin, which is ruinous when a core is busy.
-        spins = self.traits[task.grid].boosts and task.rows < FEW_ROWS
+        spins = self.traits[task.grid].spins and task.rows < FEW_ROWS
         alone = spins or self.engine.workers.are_starting()
         with thread_pools().limit(limits=1) if alone else nullcontext():
             pieces = compute(task, self.problem, self.data_key)

@@ -5,13 +5,16 @@ from functools import cache
 from typing import Any
 
 from sklearn import svm
+from sklearn.linear_model import LogisticRegression
 from threadpoolctl import ThreadpoolController
 
 from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.sweeps.ensembles import HISTOGRAM_BOOSTERS
+from fitdoctor.models.gaussian import GaussianClassifier, GaussianRegressor
 from fitdoctor.models.settings import library_of
 
 FAMILIAR = ("sklearn", "fitdoctor", "numpy", "builtins")
+FINE_GRAINED = (*HISTOGRAM_BOOSTERS, GaussianClassifier, GaussianRegressor, LogisticRegression)
 EVERY_CORE_BY_DEFAULT = ("lightgbm", "xgboost")
 
 
@@ -33,8 +36,8 @@ class Traits:
         parts = list(parts_of([grid.estimator, [dict(setting) for setting in grid.settings]]))
         # Known code neither crashes its process nor keeps threads of its own.
         self.familiar = all(library_of(part) in FAMILIAR for part in parts)
-        # On few rows, boosting hands its threads thousands of jobs too small to share.
-        self.boosts = any(isinstance(part, HISTOGRAM_BOOSTERS) for part in parts)
+        # On few rows, these hand their threads thousands of jobs too small to share.
+        self.spins = any(isinstance(part, FINE_GRAINED) for part in parts)
         # libsvm does not return to Python, so Ctrl-C can only stop it in a worker.
         self.deaf = any(
             isinstance(part, svm.SVC | svm.SVR | svm.NuSVC | svm.NuSVR) for part in parts

@@ -1,52 +1,21 @@
 """Mixed columns with gaps to a numeric matrix."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
-from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.validation import check_is_fitted
 
 from fitdoctor.models.frames import as_pandas
-from fitdoctor.models.means import TargetMeans
+from fitdoctor.models.levels import Codes, Indicators, Levels, TargetMeans
+from fitdoctor.models.roles import stored_role
+from fitdoctor.models.scaling import Floats
 from fitdoctor.models.words import WordWeights
 
-Role = Literal["number", "category", "many-valued", "date", "text"]
-
-MOST_LEVELS = 30  # indicator columns for one category; rarer levels share the last
-FREE_TEXT_WORDS = 4
-
-
-def find_roles(X: Any) -> dict[Hashable, Role]:
-    """Each column's role. Decide it once: a role that followed the row count would bend curves."""
-    return {name: _role(column) for name, column in as_pandas(X).items()}
-
-
-def _stored_role(column: "pd.Series[Any]") -> Role:
-    if pd.api.types.is_numeric_dtype(column) or column.dtype.kind == "m":
-        return "number"
-    kind = pd.api.types.infer_dtype(column)
-    if kind in ("integer", "floating", "mixed-integer-float", "decimal"):
-        return "number"
-    return "date" if kind in ("datetime64", "datetime", "date") else "category"
-
-
-def is_free_text(column: "pd.Series[Any]") -> bool:
-    return bool(column.head(1000).astype(str).str.count(r"\S+").mean() >= FREE_TEXT_WORDS)
-
-
-def _role(column: "pd.Series[Any]") -> Role:
-    if (role := _stored_role(column)) != "category":
-        return role
-    levels = pd.Series(column.dropna().astype(str).unique())
-    if len(levels) <= MOST_LEVELS:
-        return "category"
-    return "text" if is_free_text(levels) and column.dtype != "category" else "many-valued"
+Columns = dict[Hashable, "pd.Series[Any]"]
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -55,6 +24,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     Columns named in `many` also get cross-fitted target means, those in `texts` get TF-IDF
     weights, and those in `drop` are ignored. The others' roles follow from their types.
     With `compact`, every category gets target means instead of indicators.
+
+    It is fitted anew on every subset, where a ColumnTransformer would take longer than the model.
     """
 
     def __init__(
@@ -75,66 +46,104 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.fit_transform(X, y)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None, **params: Any) -> NDArray[np.float64]:
-        frame = as_pandas(X)
+    def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Floats:
+        columns = {name: column for name, column in as_pandas(X).items() if name not in self.drop}
         self.roles_ = {
-            name: "text" if name in self.texts else _stored_role(column)
-            for name, column in frame.items()
-            if name not in self.drop
+            name: "text" if name in self.texts else stored_role(column)
+            for name, column in columns.items()
         }
-        plain = self._plain(frame)
-        place = {name: at for at, name in enumerate(plain)}
-        words = [place[name] for name, role in self.roles_.items() if role == "category"]
-        texts = [place[name] for name, role in self.roles_.items() if role == "text"]
-        numbers = sorted(set(place.values()) - {*words, *texts})
-        many = [place[name] for name in self.many if name in place]
-        few = [at for at in words if at not in many]
-        indicators = OneHotEncoder(
-            handle_unknown="infrequent_if_exist", max_categories=MOST_LEVELS, sparse_output=False
-        )
-        gaps = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-        self.names_ = [f"x{name}" if isinstance(name, int) else str(name) for name in plain]
-        self.columns_ = ColumnTransformer(
-            [
-                ("numbers", gaps, numbers),
-                ("levels", indicators, [] if self.compact else words),
-                ("few", TargetMeans(self.classify, cross_fit=False), few if self.compact else []),
-                ("many", TargetMeans(self.classify, cross_fit=True), many),
-                *((f"words{text}", WordWeights(), text) for text in texts),
-            ]
-        ).set_output(transform="default")
-        return np.asarray(self.columns_.fit_transform(_side_by_side(plain), y), dtype=np.float64)
+        numbers = self._numbers(columns)
+        self.numbers_, values = list(numbers), np.array(list(numbers.values()))
+        self.medians_ = _medians(values)
+        self.gapped_ = np.flatnonzero(np.isnan(values).any(axis=-1)).tolist()
+        self.words_ = {name: WordWeights().fit(_texts(columns[name])) for name in self._of("text")}
+        self.levels_, codes = {}, {}
+        for name in self._of("category"):
+            read = Levels.read(columns[name])
+            self.levels_[name] = Levels(*read)
+            codes[name] = self.levels_[name].encode(*read)
+        self.indicators_ = {
+            name: Indicators(self.levels_[name], codes[name]) for name in codes if not self.compact
+        }
+        return self._joined(columns, values, codes, self._fit_means(codes, y))
 
-    def transform(self, X: Any) -> NDArray[np.float64]:
+    def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
-        encoded = self.columns_.transform(_side_by_side(self._plain(as_pandas(X))))
-        return np.asarray(encoded, dtype=np.float64)
+        frame = as_pandas(X)
+        columns = {name: frame[name] for name in self.roles_}
+        codes = {
+            name: levels.encode(*Levels.read(columns[name]))
+            for name, levels in self.levels_.items()
+        }
+        means = [table[codes[name]] for name, table in self.means_.items()]
+        return self._joined(columns, np.array(list(self._numbers(columns).values())), codes, means)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
-        names: list[str] = []
-        for _, encoder, columns in self.columns_.transformers_:
-            if sources := [self.names_[place] for place in np.atleast_1d(columns)]:
-                names.extend(encoder.get_feature_names_out(sources))
+        names = [*self.numbers_, *(f"{self.numbers_[at]} (is a gap)" for at in self.gapped_)]
+        for name, indicators in self.indicators_.items():
+            names += [f"{_label(name)} = {level or '(gap)'}" for level in indicators.names]
+        names += [_label(name) for name, table in self.means_.items() for _ in table.T]
+        for name, words in self.words_.items():
+            names += words.get_feature_names_out([_label(name)])
         return np.array(names, dtype=object)
 
-    def _plain(self, frame: pd.DataFrame) -> dict[Hashable, NDArray[Any]]:
-        """Every used column as floats or as strings."""
-        plain: dict[Hashable, NDArray[Any]] = {}
+    def _of(self, role: str) -> list[Hashable]:
+        return [name for name, own in self.roles_.items() if own == role]
+
+    def _numbers(self, columns: Columns) -> dict[str, Floats]:
+        numbers = {}
         for name, role in self.roles_.items():
-            column = frame[name]
+            column, label = columns[name], _label(name)
             if role == "number":
                 column = column.dt.total_seconds() if column.dtype.kind == "m" else column
                 values = column.to_numpy(dtype=np.float64, na_value=np.nan)
-                plain[name] = np.where(np.isinf(values), np.nan, values)
+                numbers[label] = np.where(np.isinf(values), np.nan, values)
             elif role == "date":
-                plain |= {f"{name} ({part})": values for part, values in _calendar(column).items()}
-            else:
-                plain[name] = column.astype("str").to_numpy(dtype=object, na_value="")
-        return plain
+                numbers |= {f"{label} ({part})": one for part, one in _calendar(column).items()}
+        return numbers
+
+    def _fit_means(self, codes: dict[Hashable, Codes], y: Any) -> list[Floats]:
+        few = [name for name in codes if self.compact and name not in self.many]
+        many = [name for name in self.many if name in codes]
+        self.means_: dict[Hashable, Floats] = {}
+        if not few and not many:
+            return []
+        means, values = TargetMeans(y, classify=self.classify), []
+        for name in few + many:
+            self.means_[name], own = means.fit(codes[name], cross_fit=name in many)
+            values.append(own)
+        return values
+
+    def _joined(
+        self, columns: Columns, values: Floats, codes: dict[Hashable, Codes], means: list[Floats]
+    ) -> Floats:
+        """`values` are the numbers, [column, row]."""
+        gaps = np.isnan(values)
+        numbers = [np.where(gaps, self.medians_, values).T, gaps[self.gapped_].T]
+        parts = [
+            *(numbers if self.numbers_ else []),
+            *(indicators(codes[name]) for name, indicators in self.indicators_.items()),
+            *means,
+            *(words.transform(_texts(columns[name])) for name, words in self.words_.items()),
+        ]
+        return np.concatenate(parts, axis=1, dtype=np.float64)
 
 
-def _side_by_side(plain: dict[Hashable, NDArray[Any]]) -> NDArray[Any]:
-    return np.column_stack(list(plain.values()))
+def _label(name: Hashable) -> str:
+    return f"x{name}" if isinstance(name, int) else str(name)
+
+
+def _texts(column: "pd.Series[Any]") -> NDArray[Any]:
+    return column.astype("str").to_numpy(dtype=object, na_value="")
+
+
+def _medians(values: Floats) -> Floats:
+    """[column, 1], and 0 for a column of gaps. Sorting is far quicker than `nanmedian`."""
+    if not values.size:
+        return values
+    known = (~np.isnan(values)).sum(axis=1, keepdims=True)
+    middle = np.take_along_axis(np.sort(values), np.hstack([known - 1, known]) // 2, axis=1)
+    return np.asarray(np.nan_to_num(middle.mean(axis=1, keepdims=True)))
 
 
 def _calendar(column: "pd.Series[Any]") -> dict[str, NDArray[Any]]:

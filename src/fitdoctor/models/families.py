@@ -36,8 +36,13 @@ class Knob:
     def grows_with_value(self) -> bool:
         return magnitude(self.values[0]) < magnitude(self.values[-1])
 
-    def ascending(self) -> list[Any]:
-        return sorted(self.values, key=magnitude)
+    def for_a_curve(self) -> list[Any]:
+        """Ascending; and as a fit's time grows with its rounds, not too many of those."""
+        is_size = self.values[-1] == ROUNDS[-1]
+        values = [
+            v for v in self.values if not is_size or v <= MOST_GROWTH * max(self.current, 100)
+        ]
+        return sorted(values, key=magnitude)
 
     def flexibility(self, value: Any) -> float:
         return magnitude(value) * (1 if self.grows_with_value else -1)
@@ -64,6 +69,7 @@ def _regularization(name: str, *values: Any, default: Any = None) -> Knob:
 
 
 ROUNDS = (3, 5, 10, 20, 35, 50, 75, 100, 150, 250, 400, 700, 1000, 2000)
+MOST_GROWTH = 4  # times the rounds that are set
 LEAVES = (2, 4, 8, 16, 31, 63, 127, 255)
 LEAF_ROWS = (500, 200, 100, 50, 20, 10, 5, 2, 1)
 DEPTHS = (1, 2, 3, 4, 6, 8, 10, 12)

@@ -13,9 +13,10 @@ from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from fitdoctor.models.encoding import TableEncoder, find_roles
+from fitdoctor.models.encoding import TableEncoder
 from fitdoctor.models.frames import as_pandas, column_names
 from fitdoctor.models.naming import output_names
+from fitdoctor.models.roles import find_roles
 from fitdoctor.models.scaling import SoftScaler
 from fitdoctor.models.words import MOST_DENSE_COLUMNS, Densify
 

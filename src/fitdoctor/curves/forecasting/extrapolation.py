@@ -5,7 +5,15 @@ from numpy.typing import ArrayLike
 
 from fitdoctor.curves.forecasting import horizon
 from fitdoctor.curves.forecasting.features import describe
-from fitdoctor.curves.forecasting.logcurve import NARROW, WIDE, LogCurve, row_means, row_medians, smooth, to_log_curve
+from fitdoctor.curves.forecasting.logcurve import (
+    NARROW,
+    WIDE,
+    LogCurve,
+    row_means,
+    row_medians,
+    smooth,
+    to_log_curve,
+)
 from fitdoctor.curves.forecasting.network import current_networks
 from fitdoctor.curves.forecasting.observed import Array, observe
 from fitdoctor.curves.forecasting.outlook import Outlook

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fitdoctor.models.encoding import is_free_text
+from fitdoctor.models.roles import is_free_text
 from fitdoctor.problem.arrays import Index
 
 ID_WORDS = {"id", "no", "nr", "row", "index", "idx", "key", "uuid", "guid", "unnamed", "instant"}
