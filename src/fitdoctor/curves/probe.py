@@ -19,6 +19,7 @@ from fitdoctor.problem.splits import Folds, Split, make_folds
 
 MOST_ROWS = 3000
 FOLDS = 4
+WIDE = 50  # columns, beyond which each split looks at fewer of them
 
 
 @dataclass
@@ -32,15 +33,18 @@ class Probe:
         self.metric = resolve_metrics(None, self._forest(), self.problem)[0]
         self.blocks = jackknife_blocks(self.problem, self.problem.rows, BLOCKS)
 
-    def _forest(self) -> Any:
-        if self.problem.task == "classification":
-            return ExtraTreesClassifier(30, max_features=0.5, random_state=0)
-        return ExtraTreesRegressor(30, max_features=0.5, random_state=0)
+    def _forest(self, share: float = 1.0) -> Any:
+        kind = (
+            ExtraTreesClassifier if self.problem.task == "classification" else ExtraTreesRegressor
+        )
+        return kind(30, max_features=share, random_state=0)
 
     def error(self, splits: list[Split], left_out: Collection[Hashable] | None = None) -> Measured:
         classify = self.problem.task == "classification"
         drop = self.left_out if left_out is None else left_out
-        model = prepare(self.problem.X, classify=classify, drop=drop).before(self._forest())
+        preparation = prepare(self.problem.X, classify=classify, drop=drop)
+        share = 0.5 if preparation.width <= WIDE else 0.2
+        model = preparation.compact(len(self.problem.classes)).before(self._forest(share))
         thinned = [
             Split(thin(s.train, MOST_ROWS), thin(s.validation, MOST_ROWS), s.fold) for s in splits
         ]

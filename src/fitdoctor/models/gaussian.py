@@ -1,5 +1,6 @@
 """A Gaussian process that learns how far each column matters: strong and cheap on small tables."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -15,20 +16,24 @@ TUNING_ROWS = 400
 TUNING_STEPS = 12
 PART_ROWS = 2500  # more rows are shared among parts, whose predictions are averaged
 MOST_PARTS = 8
+BLOCK_CELLS = 2**17
 PULL = 0.5  # of each column's log scale towards their mean
 SHRINK = 0.02  # the penalty that keeps the calibration finite on separable classes
 
 
 def _distances(left: Floats, right: Floats) -> Floats:
-    squares = left @ right.T
-    squares *= -2
+    squares = (-2 * left) @ right.T
     squares += (left**2).sum(axis=1)[:, None]
-    squares += (right**2).sum(axis=1)
+    squares += np.einsum("ij,ij->i", right, right)
     return np.sqrt(squares.clip(min=0, out=squares), out=squares)
 
 
-def _matern(distances: Floats) -> Floats:
-    return np.asarray((1 + distances) * np.exp(-distances))
+def _matern(left: Floats, right: Floats) -> Iterator[Floats]:
+    """The kernel in blocks of rows that stay in the processor's cache."""
+    step = max(BLOCK_CELLS // len(right), 16)
+    for start in range(0, len(left), step):
+        distances = _distances(left[start : start + step], right)
+        yield np.exp(-distances) * (1 + distances)
 
 
 def _inverse(kernel: Floats, noise: Floats) -> Floats:
@@ -73,7 +78,7 @@ class _GaussianProcess(BaseEstimator):  # type: ignore[misc]
         self.parts_ = []
         for part in np.array_split(rows, -(-len(rows) // PART_ROWS)):
             scaled = X[part] * self.scales_
-            kernel = _matern(_distances(scaled, scaled))
+            kernel = np.concatenate(list(_matern(scaled, scaled)))
             kernel[np.diag_indices(len(part))] += noise / weights[part]
             factor = lapack.dpotrf(kernel.T, lower=True, overwrite_a=True)[0]
             duals = cho_solve((factor, True), targets[part], check_finite=False)
@@ -87,9 +92,9 @@ class _GaussianProcess(BaseEstimator):  # type: ignore[misc]
     def _mean(self, X: Any) -> Floats:
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, reset=False)
-        batches = np.array_split(self.scaler_.transform(X) * self.scales_, -(-len(X) // 500))
+        scaled = self.scaler_.transform(X) * self.scales_
         means = [
-            np.concatenate([_matern(_distances(batch, rows)) @ duals for batch in batches])
+            np.concatenate([block @ duals for block in _matern(scaled, rows)])
             for rows, duals in self.parts_
         ]
         return np.asarray(np.mean(means, axis=0) + self.level_)

@@ -1,11 +1,12 @@
 """A learning curve for each feature set that could be the best."""
 
-from collections.abc import Callable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
@@ -26,16 +27,17 @@ SIZES = 6
 UNREACHED = 1e18  # a cost that ranks a set behind all that reach the target
 
 
-def models_by_choice(model: Any, prices: Prices) -> Callable[[Choice], Any]:
-    parts = [model, *model.get_params().values()]
-    # These name their columns, so they must find them all.
-    blank = any(isinstance(part, ColumnTransformer | TableEncoder) for part in parts)
-
-    def model_for(choice: Choice) -> Any:
-        steps = [OnlyColumns(prices.places(choice), blank), *flat_steps(model)]
-        return Pipeline([(f"step{at}", step) for at, step in enumerate(steps)])
-
-    return model_for
+def model_for(model: Any, columns: Sequence[Hashable], places: list[int]) -> Any:
+    """The model on only the columns at these places."""
+    steps = flat_steps(model)
+    if isinstance(steps[0], TableEncoder):
+        unused = [name for place, name in enumerate(columns) if place not in places]
+        steps[0] = clone(steps[0]).set_params(drop=[*steps[0].drop, *unused])
+    else:
+        parts = [model, *model.get_params().values()]
+        names_columns = any(isinstance(part, ColumnTransformer | TableEncoder) for part in parts)
+        steps.insert(0, OnlyColumns(places, blank=names_columns))
+    return Pipeline([(f"step{at}", step) for at, step in enumerate(steps)])
 
 
 def grow_curves(

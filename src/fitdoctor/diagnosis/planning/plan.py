@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from scipy import sparse
@@ -16,14 +17,14 @@ from fitdoctor.diagnosis.assumed import describe_data
 from fitdoctor.diagnosis.bench import Bench
 from fitdoctor.diagnosis.call import describe_call
 from fitdoctor.diagnosis.planning.designs import LEAST_ROWS, Market
-from fitdoctor.diagnosis.planning.growing import grow_curves, models_by_choice
+from fitdoctor.diagnosis.planning.growing import grow_curves, model_for
 from fitdoctor.diagnosis.planning.prices import Choice, Prices, amount
 from fitdoctor.diagnosis.planning.result import Design, Plan
 from fitdoctor.diagnosis.planning.shortlist import Screen
 from fitdoctor.engine.runner import Engine
 from fitdoctor.errors import InputError
 from fitdoctor.models.code import describe_model
-from fitdoctor.models.frames import column_names
+from fitdoctor.models.frames import as_pandas, column_names
 from fitdoctor.models.settings import is_slow
 from fitdoctor.problem.data import Problem, require_target
 from fitdoctor.problem.metrics import resolve_metrics
@@ -98,7 +99,7 @@ def plan(
         )
         model = resolve_model(engine, estimator, checkup, problem, scoring, seed)
         bench = _bench(engine, problem, model, scoring, cv, seed)
-        screen = Screen(bench, prices, models_by_choice(model, prices))
+        screen = Screen(bench, prices, partial(model_for, model, list(as_pandas(problem.X))))
         market = Market(prices, names, grow_curves(screen, budget, target_error))
         findings = Audit(checkup, problem, model, bench.metrics[0], engine).findings()
 

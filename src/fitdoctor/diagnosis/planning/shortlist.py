@@ -20,13 +20,13 @@ MOST_ELSEWHERE = 4  # further sets, for other budgets than the given one
 class Screen:
     """The error of feature sets at the pilot's size, each measured once."""
 
-    def __init__(self, bench: Bench, prices: Prices, model_for: Callable[[Choice], Any]) -> None:
+    def __init__(self, bench: Bench, prices: Prices, model_for: Callable[[list[int]], Any]) -> None:
         self.bench, self.prices, self.model_for = bench, prices, model_for
         self.trials: dict[Choice, Trial] = {}
 
     def trial(self, choice: Choice) -> Trial:
         if choice not in self.trials:
-            model, size = self.model_for(choice), self.bench.folds.largest
+            model, size = self.model_for(self.prices.places(choice)), self.bench.folds.largest
             self.trials[choice] = Trial("feature sets", model, size, train_scores=True)
         return self.trials[choice]
 
