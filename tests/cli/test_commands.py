@@ -132,6 +132,17 @@ def test_forecast(run):
     assert "not reachable" in run("forecast log.csv --target-error 0.1")[1]
 
 
+@pytest.mark.parametrize("perfect", [1, 100])
+def test_a_log_of_scores_is_forecast_as_errors(run, perfect):
+    sizes = np.array([100, 200, 400, 800, 1600, 3200])
+    log = pd.DataFrame({"rows": sizes, "val_accuracy": perfect * (0.9 - 2 / np.sqrt(sizes))})
+    log.to_csv("log.csv", index=False)
+    assert "--score" in run("forecast log.csv")[2]
+    assert "--score" in run("forecast log.csv --error val_accuracy")[2]
+    error = fd.load(json.loads(run("forecast log.csv --score val_accuracy --json -")[1])).at(12_800)
+    assert error.low < perfect * (0.1 + 2 / np.sqrt(12_800)) < error.high
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -157,6 +168,9 @@ def test_forecast(run):
         ("diagnose houses.csv --target price --time-budget 0", "time_budget"),
         ("diagnose houses.csv", "--target"),
         ("plan houses.csv --target price --budget 100 --row-cost 1 --cost size=-1", "negative"),
+        ("diagnose houses.csv --target price --report answer.pdf", "print the report"),
+        ("diagnose houses.csv --target price --drop Id,town", "repeat the flag"),
+        ("diagnose houses.csv --target price --model sklearn.svm.SVR", "module:object"),
         ("show houses.csv", "not JSON"),
     ],
 )

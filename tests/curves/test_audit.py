@@ -96,3 +96,16 @@ def test_subjects_are_kept_apart(column):
     assert found["subject"].columns == (column,)
     assert curve.validation_scores.mean() < 0.7
     assert audit(X, y, scoring="accuracy", groups=False)[0].validation_scores.mean() > 0.85
+
+
+def test_a_target_in_another_order_than_its_rows_is_a_finding(table):
+    X, y, _ = table
+    assert list(audit(X, y.sample(frac=1, random_state=0))[1]) == ["index_order"]
+
+
+def test_a_date_may_be_a_number(table):
+    X, y, rng = table
+    drift = rng.normal(size=300).cumsum()
+    _, found = audit(X.assign(date=2000 + np.arange(300) / 12), y + drift)
+    assert "forward in time" in found["time"].message
+    assert not found["time"].harmless

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.metrics import mean_absolute_error
+from sklearn.model_selection import GroupKFold, KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
 
 import fitdoctor as fd
@@ -74,3 +75,11 @@ def test_results_survive_json_and_pickle():
         for copy in (fd.load(result.to_dict()), pickle.loads(pickle.dumps(result))):
             assert type(copy) is type(result)
             assert copy.to_dict() == result.to_dict()
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"cv": KFold}, {"cv": GroupKFold(3)}, {"scoring": mean_absolute_error}]
+)
+def test_what_scikit_learn_refuses_is_an_input_error(arguments):
+    with pytest.raises(fd.InputError):
+        fd.learning_curve("linear", *fd.datasets.HOUSES.sample(50), **arguments)

@@ -7,15 +7,22 @@ import polars as pl
 import pytest
 from matplotlib.figure import Figure
 from scipy import sparse
+from scipy.stats import norm
 from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
-from sklearn.metrics import make_scorer, median_absolute_error, root_mean_squared_error
+from sklearn.metrics import (
+    balanced_accuracy_score,
+    make_scorer,
+    median_absolute_error,
+    root_mean_squared_error,
+)
 from sklearn.model_selection import GridSearchCV
-from sklearn.naive_bayes import MultinomialNB
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 from spies import HERE, Line
 
@@ -50,6 +57,7 @@ def test_the_test_rows_influence_no_choice(classify):
     assert {key for key in before if before[key] != after[key]} == {
         "test",
         "test_familiar",
+        "test_gain",
         "optimism",
     }
 
@@ -60,6 +68,8 @@ def test_the_test_error_is_that_of_the_chosen_model_refitted():
     assert diagnosis.estimator is diagnosis.remedies[0].estimator
     expected = root_mean_squared_error(y_test, clone(diagnosis.estimator).fit(X, y).predict(X_test))
     assert diagnosis.test.value == pytest.approx(expected, rel=0.01)
+    given = root_mean_squared_error(y_test, fd.PolynomialRegressor(1).fit(X, y).predict(X_test))
+    assert diagnosis.test.value + diagnosis.test_gain.value == pytest.approx(given)
     assert (diagnosis.data.rows, diagnosis.data.test_rows) == (700, 500)
 
 
@@ -165,6 +175,55 @@ def test_useless_columns_are_dropped():
     )
     assert remedy.recommended
     assert remedy.words.endswith("1 of 10 columns: x9")
+
+
+@pytest.mark.parametrize("model", [LogisticRegression(), GaussianNB(var_smoothing=1)])
+def test_a_model_that_never_calls_the_rare_class_is_rebalanced(model):
+    def sample(rows, seed):
+        rng = np.random.default_rng(seed)
+        rare = rng.random(rows) < 0.1
+        return rng.normal(size=(rows, 2)) + 0.7 * rare[:, None], np.where(rare, "ill", "well")
+
+    (X, y), new = sample(1200, 0), sample(20_000, 1)
+    diagnosis = diagnose(model, X, y, scoring="balanced_accuracy")
+    remedy = next(remedy for remedy in diagnosis.remedies if remedy.brief)
+    assert (diagnosis.verdict, diagnosis.baseline, remedy.recommended) == ("high_bias", 0.5, True)
+    pasted = {"model": model}
+    exec(remedy.code, pasted)
+    best = norm.cdf(0.7 * np.sqrt(2) / 2)
+    reached = balanced_accuracy_score(new[1], pasted["improved"].fit(X, y).predict(new[0]))
+    assert reached == pytest.approx(best, abs=0.03)
+
+
+def test_a_drifting_series_is_told_to_forget_its_past():
+    rng = np.random.default_rng(0)
+    day, X = np.arange(1200), rng.normal(size=(1200, 1))
+    y = np.where(day < 400, -1, 2) * X[:, 0] + rng.normal(0, 0.3, 1200)
+    diagnosis = diagnose(LinearRegression(), X, y, time=day)
+    fewer, more = of_kind(diagnosis, "fewer_rows"), of_kind(diagnosis, "more_rows")
+    assert fewer.recommended
+    assert fewer.rows < 400
+    assert diagnosis.error.value - fewer.gain.value < 0.6
+    assert more.advice == "no"
+
+
+def test_a_handful_of_groups_cannot_show_that_there_is_no_signal():
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(10), 20)
+    X = rng.normal(size=(10, 1))[groups] + rng.normal(0, 0.1, (200, 1))
+    y = 0.6 * X[:, 0] + rng.normal(size=10)[groups]
+    diagnosis = diagnose(LinearRegression(), X, y, groups=groups)
+    assert diagnosis.verdict == "inconclusive"
+    assert "groups would settle it" in diagnosis.headline
+
+
+def test_columns_keep_their_names_through_steps_that_name_nothing():
+    X, y = plane(1).sample(520)
+    table = pd.DataFrame(np.random.default_rng(1).random((520, 4))).add_prefix("luck")
+    logs = ColumnTransformer(
+        [("log", FunctionTransformer(np.log1p), ["size"])], remainder="passthrough"
+    )
+    diagnosis = diagnose(make_pipeline(logs, KNeighborsRegressor()), table.assign(size=X), y)
+    assert of_kind(diagnosis, "fewer_features").words.endswith("columns: size")
 
 
 def test_each_candidate_gets_its_own_gain():

@@ -130,6 +130,7 @@ FAMILIES = {
     xgboost: "ensemble prefixes",
     kernel: "shared kernel",
 }
+HARD_SEEDS = {powers: (21, 35)}  # high powers of columns far from zero
 
 
 def awkward_table(rng, narrow, classify):
@@ -156,7 +157,7 @@ def awkward_table(rng, narrow, classify):
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.__name__)
 def test_a_sweep_gives_the_numbers_of_refits(family):
     shared_cells = 0
-    for seed in range(int(os.environ.get("SWEEP_SEEDS", 10))):
+    for seed in [*range(int(os.environ.get("SWEEP_SEEDS", 10))), *HARD_SEEDS.get(family, ())]:
         rng = np.random.default_rng(seed)
         model, name, values = family(rng)
         classify = is_classifier(model)
@@ -185,15 +186,6 @@ def test_a_sweep_gives_the_numbers_of_refits(family):
             )
         shared_cells += ours.sweeps[FAMILIES[family]]
     assert shared_cells > 20
-
-
-def test_powers_of_columns_far_from_zero_give_the_numbers_of_refits():
-    X, y = fd.datasets.WAVES.sample(150)
-    model = make_pipeline(PolynomialFeatures(), StandardScaler(), linear_model.LinearRegression())
-    same = {"param_name": "polynomialfeatures__degree", "param_range": range(1, 12), "cv": KFold(3)}
-    same |= {"X": 1e6 + 3 * X[:, :2], "y": y, "scoring": "neg_median_absolute_error"}
-    ours, theirs = fd.validation_curve(model, **same), validation_curve(model, **same)
-    np.testing.assert_allclose(ours.validation_scores, theirs[1], 1e-6)
 
 
 class ShiftedRidge(linear_model.Ridge):

@@ -3,17 +3,18 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.compose import TransformedTargetRegressor
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 from sklearn.svm import SVR
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import fitdoctor as fd
 from fitdoctor.datasets import FRIEDMAN, HOUSES, RINGS
-from fitdoctor.models import catalogue
+from fitdoctor.models import TableEncoder, catalogue
 from fitdoctor.models.gaussian import GaussianClassifier, GaussianRegressor
 from fitdoctor.models.knobs import find_knobs
 from fitdoctor.models.preparation import prepare
@@ -111,6 +112,19 @@ def test_each_role_carries_its_signal(planted):
     y = planted(table).astype(float)
     model = prepare(table, classify=False).before(Ridge(0.1)).fit(table[:600], y[:600])
     assert model.score(table[600:], y[600:]) > 0.8
+
+
+def test_the_encoder_agrees_with_scikit_learns_steps():
+    table = mixed_table(400)[0][["size", "kind", "street"]]
+    table.loc[300:310, ["kind", "street"]] = "unseen"
+    levels = OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=30)
+    gaps = SimpleImputer(strategy="median", add_indicator=True)
+    theirs = make_column_transformer(
+        (gaps, ["size"]), (levels, ["kind", "street"]), sparse_threshold=0
+    )
+    filled = table.fillna({"kind": ""})
+    expected = theirs.fit(filled[:300]).transform(filled)
+    np.testing.assert_array_equal(TableEncoder().fit(table[:300]).transform(table), expected)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

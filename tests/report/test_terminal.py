@@ -37,7 +37,7 @@ def test_a_diagnosis_reads_in_order(diagnosis):
         "Might help Switch to a forest 0.200 10% -0.100 to 0.500",
         "Measure something new (gain unknown)",
         "Not worth it more rows (no change), a simpler setting (25% worse)",
-        "Error now RMSE 2.00 90% interval 1.80 to 2.20. R² 0.500",
+        "Error now RMSE 2.00 90% interval 1.80 to 2.20. On the folds, R² 0.500",
         "Test error RMSE 1.25 90% interval 1.10 to 1.40. R² 0.750",
         "0.0500 (-0.100 to 0.200)",
     ]
@@ -91,3 +91,10 @@ def test_a_narrow_encoding_spells_out_what_it_lacks(oddly_named, encoding):
 def test_the_terminal_needs_no_plotting_library():
     code = "import sys, fitdoctor.report.terminal; print({'matplotlib', 'jinja2'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_test_that_contradicts_the_advice_comes_first(diagnosis):
+    assert "contradict" not in as_text(diagnosis)
+    diagnosis["test_gain"] = {"value": -0.25, "low": -0.4, "high": -0.1}
+    opening = "! The test rows contradict the advice: the given model has 1.00 there"
+    assert words(as_text(diagnosis)).startswith(opening)

@@ -29,8 +29,6 @@ def read_options(reading: Reading) -> ReadOptions:
 
 
 def check_outputs(output: Output, *inputs: str | None) -> None:
-    check_kind(output.report or "", "html")
-    check_kind(output.json or "", "json")
     paths = [path for path in (output.report, output.json) if path not in (None, "-")]
     taken = [Path(path).resolve() for path in inputs if path not in (None, "-") and path]
     for path in map(str, paths):
@@ -38,6 +36,8 @@ def check_outputs(output: Output, *inputs: str | None) -> None:
         if Path(path).resolve() in taken:
             raise InputError(f"{path} is an input, or another output. Name a new file.")
         taken.append(Path(path).resolve())
+    check_kind(output.report or "", "html")
+    check_kind(output.json or "", "json")
 
 
 def run(

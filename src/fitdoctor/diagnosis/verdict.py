@@ -26,7 +26,7 @@ PER_NAT: dict[Any, float] = {
     formulas.neg_log_loss: 1.5,
 }
 
-FEW_GROUPS = 20  # among so few, not finding a signal says nothing
+FEW_GROUPS = 20  # among so few, a large lead may well go unproven
 
 HEADLINES: dict[Verdict, str] = {
     "high_bias": "The model{doubt} underfits: a richer model would help{rows}.",
@@ -57,6 +57,7 @@ def find_signal(gains: Gains, trials: Sequence[Trial]) -> Signal:
         return "unsure"
     baseline = bench.error(gains.constant)
     per_nat = PER_NAT.get(bench.metrics[0].formula)
+    few_groups = bench.problem.groups is not None and bench.problem.unit_count < FEW_GROUPS
     for trial in trials:
         lead = baseline - bench.error(trial)
         share = lead.value / (abs(baseline.value) or 1)
@@ -70,7 +71,7 @@ def find_signal(gains: Gains, trials: Sequence[Trial]) -> Signal:
             if share * bench.problem.unit_count / per_nat > NATS:
                 return "found"
             signal = "unsure" if share > LARGE_LEAD else signal
-        if share > 0 and bench.problem.groups is not None and bench.problem.unit_count < FEW_GROUPS:
+        if few_groups and lead.estimate().high > LARGE_LEAD * abs(baseline.value):
             signal = "unsure"
     return signal
 

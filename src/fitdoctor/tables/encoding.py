@@ -18,7 +18,8 @@ BLOCK = 50_000
 
 
 def as_utf8(data: bytes, encoding: str | None, notes: list[Note]) -> bytes:
-    # chardet reads 200 kB, so show it the part where plain ASCII ends.
+    # All of a large file would take chardet longer than the rest of the read, so it is shown the
+    # part where plain ASCII ends.
     starts = range(0, len(data), BLOCK)
     start = next((start for start in starts if not data[start : start + BLOCK].isascii()), 0)
     telling = data[start : start + 2 * BLOCK]
