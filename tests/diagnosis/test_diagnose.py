@@ -109,6 +109,11 @@ def test_column_names_stay_text_in_code():
     assert pasted["improved"][0].drop == (name,)
 
 
+def test_a_full_tree_has_no_bias_to_lose(tree):
+    assert WAVES.decompose(tree[0], 520, samples=20).bias < 0.01
+    assert tree[1].verdict == "high_variance"
+
+
 def test_the_rows_remedies(tree):
     given, improved = sorted(
         (r for r in tree[1].remedies if r.kind == "more_rows"),

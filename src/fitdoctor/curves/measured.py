@@ -40,8 +40,9 @@ class Measured:
     def __sub__(self, other: "Measured") -> "Measured":
         return Measured(self.folds - other.folds, self.replicates - other.replicates)
 
-    def capped(self, caps: Floats) -> "Measured":
-        return Measured(np.minimum(self.folds, caps), np.minimum(self.replicates, caps[:, None]))
+    def pick(self, choose: np.ufunc, other: "Measured") -> "Measured":
+        """The lesser or the greater of the two, on each fold."""
+        return Measured(choose(self.folds, other.folds), choose(self.replicates, other.replicates))
 
     @property
     def known(self) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:

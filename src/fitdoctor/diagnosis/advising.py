@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fitdoctor.curves.decomposition import Decomposition
 from fitdoctor.diagnosis import remedies
 from fitdoctor.diagnosis.bench import Trial
 from fitdoctor.diagnosis.gains import Gains
 from fitdoctor.diagnosis.growth import Growth
+from fitdoctor.diagnosis.parts import decomposition_of
 from fitdoctor.diagnosis.result import Remedy
 from fitdoctor.diagnosis.search import Patient
 from fitdoctor.diagnosis.trying import Tried
@@ -23,7 +25,7 @@ class Advised:
     remedies: tuple[Remedy, ...]
     chosen: Trial
     chosen_words: str
-    flexible: Growth | None  # the curve of the best rival family
+    parts: Decomposition | None
 
 
 def advise(patient: Patient, growth: Growth, tried: Tried, rows: int) -> Advised:
@@ -48,7 +50,8 @@ def advise(patient: Patient, growth: Growth, tried: Tried, rows: int) -> Advised
     for_given = remedies.more_rows(gains, tried, [remedy for _, remedy in pairs], flexible)
     for_given = replace(for_given, advice="no") if signal == "none" else for_given
     for_improved = remedies.more_rows_after(change, gains, curves[chosen]) if change else None
-    reading = read(gains, pairs, for_given, for_improved, signal=signal)
+    parts = decomposition_of(patient, growth, flexible, rows)
+    reading = read(gains, pairs, for_given, for_improved, parts, signal=signal)
 
     found = [*(remedy for _, remedy in pairs), for_given, for_improved, remedies.fewer_rows(gains)]
     if reading.verdict in ("at_floor", "no_signal"):
@@ -60,5 +63,5 @@ def advise(patient: Patient, growth: Growth, tried: Tried, rows: int) -> Advised
         remedies.ranked([remedy for remedy in found if remedy is not None]),
         chosen,
         "the given model" if change is None else change.words,
-        flexible,
+        parts,
     )

@@ -18,7 +18,7 @@ from fitdoctor.diagnosis.candidates import check_candidates, leaking_candidates
 from fitdoctor.diagnosis.growth import Growth
 from fitdoctor.diagnosis.holdout import append_test_table, set_aside
 from fitdoctor.diagnosis.layout import lay_out
-from fitdoctor.diagnosis.parts import decomposition_of, noise_floor
+from fitdoctor.diagnosis.parts import noise_floor
 from fitdoctor.diagnosis.result import Diagnosis
 from fitdoctor.diagnosis.search import Patient
 from fitdoctor.diagnosis.slider import SurfaceSource
@@ -91,7 +91,6 @@ def diagnose(
             leaks = [] if extra is None else leaking_candidates(patient, extra)
             tried = try_remedies(patient, growth, named, extra)
             advice = advise(patient, growth, tried, rows)
-            parts = decomposition_of(patient, growth, advice.flexible, rows, noise)
         tested = score_once(bench, advice.chosen, growth.top, held, seed)
 
         source = None
@@ -106,7 +105,7 @@ def diagnose(
             model=describe_model(model),
             error=advice.error,
             baseline=advice.baseline,
-            noise_floor=noise_floor(bench, parts),
+            noise_floor=noise_floor(bench, advice.parts),
             remedies=advice.remedies,
             test=tested.error,
             test_gain=tested.gain,
@@ -122,7 +121,7 @@ def diagnose(
             learning_curve=growth.curve,
             validation_curve=tried.validation_curve,
             feature_curve=tried.feature_curve,
-            decomposition=parts,
+            decomposition=advice.parts,
             estimator=advice.chosen.estimator,
             test_rows=held,
             source=source,

@@ -1,7 +1,7 @@
 """From paired errors on the folds to the gain that a change would bring on all the rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import log
 
@@ -50,13 +50,17 @@ class Gains:
     def bench(self) -> Bench:
         return self.growth.bench
 
-    def given(self, size: int) -> Measured:
-        """With exploded folds capped: they would drown every gain, and capping only understates."""
+    def given(self, size: int, against: Measured | None = None) -> Measured:
+        """With exploded folds capped: they would drown every gain, and capping only understates.
+
+        No fold is capped below the error `against`, which would turn a tie into a loss.
+        """
         error = self.bench.error(self.growth.at_most(size) or self.growth.trials[0])
         if self.constant is None or not error.known.any() or not np.nanmin(error.folds) > 0:
             return error
-        baseline = self.bench.error(self.constant).folds
-        return error.capped(np.fmax(WILD * np.nanmin(error.folds), 1.5 * baseline))
+        caps = np.fmax(WILD * np.nanmin(error.folds), 1.5 * self.bench.error(self.constant).folds)
+        level = Measured(caps, caps[:, None])
+        return error.pick(np.minimum, level if against is None else level.pick(np.fmax, against))
 
     def forecast_share(self, growth: Growth, rows: float, start: float) -> Estimate:
         """Without a forecast, anything up to the square-root law is possible."""
@@ -87,11 +91,15 @@ class Gains:
 
     def of(self, trial: Trial, among: Sequence[Trial] = ()) -> Estimate:
         given, bench = self.given(trial.size), self.bench
-        gain = given - bench.error(trial)
+
+        def lead(error: Measured) -> Measured:
+            return self.given(trial.size, error) - error
+
+        gain = lead(bench.error(trial))
         # A setting whose fits explode was never in the running, however wide its interval.
         limit = (own := bench.error(trial).value) + CONTENDER * abs(own)
         errors = [error for error in map(bench.error, among) if error.value <= limit]
-        flattery = selection_bias([given - error for error in errors])
+        flattery = selection_bias([lead(error) for error in errors])
         catching_up = abs(given.value - self.error.value)
         distance = log(max(self.rows / trial.size, 1))
         # Two models that hardly differ cannot drift far apart.
@@ -102,6 +110,7 @@ class Gains:
             DRIFT * distance * abs(gain.value),
         ]
         estimate = gain.estimate(float(np.linalg.norm(parts)), -flattery)
+        estimate = replace(estimate, high=max(estimate.high, gain.value))  # it may have had no luck
         return self.bounded(estimate.times(self._shrinkage(trial.size, gain.value)))
 
     def of_history(self, recent: Trial) -> Estimate:

@@ -1,7 +1,6 @@
 """The decomposition of a diagnosis, from the fits of its learning curves and a few more."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -14,10 +13,10 @@ from fitdoctor.problem.metrics import intrinsic_error
 
 
 def decomposition_of(
-    patient: Patient, given: Growth, flexible: Growth | None, rows: int, noise: Any
+    patient: Patient, given: Growth, flexible: Growth | None, rows: int
 ) -> Decomposition | None:
     """`flexible` is the curve of the best rival, whose lasting error bounds the noise."""
-    bench, problem = patient.bench, patient.bench.problem
+    bench, problem, noise = patient.bench, patient.bench.problem, given.noise
     loss = Loss.for_model(patient.model, problem, zero_one=bench.scale.name == "accuracy")
     if problem.task == "regression":
         # One wild extrapolation would otherwise be the whole of the picture.

@@ -53,6 +53,9 @@ class Remedy:
         """The words, then the code to paste."""
         return f"{self.words}\n\n{self.code}".strip()
 
+    def __str__(self) -> str:
+        return f"{self.words}: a gain of {self.gain}"
+
     def summary(self, stored: dict[str, Any]) -> dict[str, Any]:
         return {**stored, "recommended": self.recommended, "change": self.change}
 

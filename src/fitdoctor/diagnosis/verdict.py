@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from fitdoctor.curves.decomposition import Decomposition
 from fitdoctor.diagnosis.bench import Trial
 from fitdoctor.diagnosis.gains import Gains
 from fitdoctor.diagnosis.result import OPEN, SIMPLER, Remedy, Verdict
@@ -26,6 +27,7 @@ PER_NAT: dict[Any, float] = {
     formulas.neg_log_loss: 1.5,
 }
 
+MUCH_VARIANCE = 0.25  # of the loss
 FEW_GROUPS = 20  # among so few, a large lead may well go unproven
 
 HEADLINES: dict[Verdict, str] = {
@@ -81,6 +83,7 @@ def read(
     tried: Sequence[tuple[Trial, Remedy]],
     more_rows: Remedy,
     improved_rows: Remedy | None,
+    parts: Decomposition | None,
     *,
     signal: Signal,
 ) -> Reading:
@@ -89,6 +92,11 @@ def read(
     variance = max([more_rows.gain, *(remedy.gain for _, remedy in own)], key=_assured)
     bias = _bias_side(gains, own, richer, more_rows, improved_rows) if richer else None
     richer_gain = max((r.gain.value for _, r in richer if r.recommended), default=0)
+    steadier = False
+    if bias is not None and parts is not None and _is_nearly_all_variance(parts):
+        # Such a model has no bias to lose: a better one wins by being steadier.
+        steadier, variance = richer_gain > 0, max(variance, bias, key=_assured)
+        bias = bias.times(parts.bias.value / (parts.bias.value + parts.variance.value))
     verdict = _decide(bias, variance, gains.yardstick, richer_gain)
     cut_short = not all(cells.done.all() for cells in gains.bench.results)
     untried = bias is None and verdict == "at_floor"
@@ -97,7 +105,7 @@ def read(
         verdict = "inconclusive" if cut_short or signal == "unsure" else "no_signal"
     elif untried or unreached:
         verdict = "inconclusive"
-    headline = _headline(verdict, more_rows, [remedy for _, remedy in tried])
+    headline = _headline(verdict, more_rows, [remedy for _, remedy in tried], steadier)
     if verdict == "inconclusive" and cut_short:
         headline = CUT_SHORT
     elif verdict == "inconclusive":
@@ -105,7 +113,9 @@ def read(
     return Reading(verdict, headline, bias, variance)
 
 
-def _headline(verdict: Verdict, more_rows: Remedy, changes: Sequence[Remedy]) -> str:
+def _headline(
+    verdict: Verdict, more_rows: Remedy, changes: Sequence[Remedy], steadier: bool
+) -> str:
     """It names only the cures that the list of remedies bears out."""
     simpler = [remedy for remedy in changes if remedy.kind in SIMPLER]
     cures = {
@@ -113,11 +123,12 @@ def _headline(verdict: Verdict, more_rows: Remedy, changes: Sequence[Remedy]) ->
         "a simpler setting": any(r.advice != "no" and r.kind != "fewer_features" for r in simpler),
         "fewer columns": any(r.advice != "no" and r.kind == "fewer_features" for r in simpler),
     }
-    held = [cure for cure, holds in cures.items() if holds] or ["a steadier model"]
+    held = [cure for cure, holds in cures.items() if holds][:2]
+    held = ["a steadier model", *held] if steadier or not held else held
     return HEADLINES[verdict].format(
         doubt="" if any(r.recommended for r in (more_rows, *changes)) else " probably",
         rows="" if cures["more rows"] else ", and more rows would not",
-        cure=" or ".join(held[:2]),
+        cure=" or ".join(filter(None, (", ".join(held[:-1]), held[-1]))),
     )
 
 
@@ -127,6 +138,11 @@ def _what_would_settle(gains: Gains, sides: Sequence[Estimate]) -> str:
     unit = "rows" if problem.groups is None else "groups"
     needed *= problem.unit_count / len(problem.rows)
     return f" About {float(f'{needed:.1g}'):,.0f} {unit} would settle it."
+
+
+def _is_nearly_all_variance(parts: Decomposition) -> bool:
+    variance = parts.variance.value
+    return variance > MUCH_VARIANCE * parts.total.value and parts.bias.value < variance / 6
 
 
 def _assured(gain: Estimate) -> float:

@@ -94,8 +94,8 @@ class _Writer:
     def _estimator(self, value: Any, depth: int) -> str:
         if (citation := self.cited.get(_identity(value))) is not None:
             return f"{self.name(clone)}({citation})"
-        if type(value) is Pipeline and depth == 0 and _has_automatic_names(value):
-            return self.call(self.name(make_pipeline), flat_steps(value), {}, depth)
+        if type(value) is Pipeline and _has_automatic_names(value):
+            return self.call(self.name(make_pipeline), [step for _, step in value.steps], {}, depth)
         defaults = dict(default_parameters(type(value)))
         changed = {
             name: param

@@ -30,3 +30,6 @@ class Estimate:
 
     def __str__(self) -> str:
         return f"{self.value:.4g} ({self.low:.4g} to {self.high:.4g})"
+
+    def __repr__(self) -> str:
+        return f"Estimate({self.value:.6g}, {self.low:.6g}, {self.high:.6g})"

@@ -46,4 +46,10 @@ def frontier(ax: Axes, plan: Summary) -> None:
             else None
         )
         ax.plot(*at, "D", color=marks.BLUE, markersize=6, zorder=4, label=label)
-        ax.annotate(str(turn), at, xytext=(0, -16), textcoords="offset points", ha="center")
+        ax.annotate(
+            str(turn),
+            at,
+            xytext=(0, -16 if turn % 2 else 8),
+            textcoords="offset points",
+            ha="center",
+        )
