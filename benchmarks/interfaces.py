@@ -22,10 +22,10 @@ COMMANDS = (
     "--help",
     "demo",
     "diagnose table.csv --target y --report report.html",
-    "learning-curve table.csv --target y",
-    "validation-curve table.csv --target y",
-    "bias-variance table.csv --target y",
-    "plan table.csv --target y --budget 20000 --row-cost 1 --cost x0=2 --cost x1=1 --cost x3=5",
+    "learning-curve table.csv --target y --model linear",
+    "validation-curve table.csv --target y --model linear",
+    "bias-variance table.csv --target y --model linear",
+    "plan table.csv --target y --model linear --budget 20000 --row-cost 1 --cost x0=2 --cost x3=5",
     "forecast log.csv",
     "show saved.json",
 )
@@ -49,7 +49,7 @@ def jobs(frame):
     log.to_csv("log.csv", index=False)
     saved = fd.diagnose("linear", X, y, time_budget=2).with_surface()
     saved.save("saved.json")
-    prices = {"budget": 20_000, "row_cost": 1, "feature_costs": {"x0": 2, "x1": 1, "x3": 5}}
+    prices = {"budget": 20_000, "row_cost": 1, "feature_costs": {"x0": 2, "x3": 5}}
     library = {"read_table": lambda: fd.read_table("table.csv")}
     for model in ("linear", "auto"):
         for function in (
