@@ -87,8 +87,7 @@ def cluster():
 def features():
     X, y = table(600, 30)
     costs = dict(enumerate(np.random.default_rng(0).uniform(0.5, 5, 30)))
-    fd.diagnose("forest", X, y)  # so that both sides find the workers running
-    for name in ("linear", "knn", "boosting"):
+    for name in ("linear", "knn", "boosting", "forest"):
         one, _ = seconds(lambda name=name: fd.diagnose(name, X, y))
         taken, plan = seconds(
             lambda name=name: fd.plan(name, X, y, budget=20_000, row_cost=2, feature_costs=costs)

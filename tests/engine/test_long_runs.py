@@ -16,11 +16,15 @@ from joblib import parallel_config
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeRegressor
 from spies import HERE, Line, is_running, logged, wait_until
 
 import fitdoctor as fd
 from fitdoctor.engine.cache import CacheWarning
+from fitdoctor.engine.grid import Grid
+from fitdoctor.engine.traits import Traits
 
 X, y = fd.datasets.FRIEDMAN.sample(200)
 SIZES = [10, 20, 40, 80, 160]
@@ -319,3 +323,14 @@ def test_a_killed_cluster_worker_changes_nothing(cluster, tmp_path):
     assert not all(is_running(pid) for pid, _ in logged(tmp_path / "log"))
     assert not found.run.failures
     np.testing.assert_array_equal(found.validation_scores, curve(Line()).validation_scores)
+
+
+def test_only_code_that_reaches_nothing_unknown_is_forked():
+    polars, lock = pytest.importorskip("polars"), threading.Lock()
+
+    def forkable(function):
+        return Traits(Grid(make_pipeline(FunctionTransformer(function), Ridge()), (), ())).forkable
+
+    assert forkable(lambda X: np.log1p(X))
+    assert not forkable(lambda X: polars.DataFrame(X))
+    assert not forkable(lambda X: lock and X)

@@ -36,7 +36,8 @@ class Rebalancing(Search):
             setting = {f"{prefix}class_weight": "balanced"}
             trial = Trial("balanced classes", model, given.size, setting)
             self.words[trial] = "Set class_weight to 'balanced' (now None)"
-        if len(problem.classes) == 2 and hasattr(model, PROBA):
+        # The wrapper would not pass weights on.
+        if len(problem.classes) == 2 and hasattr(model, PROBA) and problem.weights is None:
             counts = np.bincount(problem.truth[problem.rows])
             rare = problem.classes.tolist()[counts.argmin()]
             for odds in (counts.min() / counts.max()) ** np.array(POWERS):

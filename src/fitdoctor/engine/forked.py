@@ -13,6 +13,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from itertools import islice
 from typing import Any
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -47,15 +48,15 @@ class Forked:
         if not self.holds(problem):
             self._fork(problem, count)
         assert self._pool is not None
-        running: set[Future[Outcome]] = set()
+        running: set[Future[bytes]] = set()
         try:
             while True:
                 for parcel in islice(parcels, count + 1 - len(running)):
-                    running.add(self._pool.submit(_work, parcel))
+                    running.add(self._pool.submit(_work, cloudpickle.dumps(parcel)))
                 if not running:
                     return
                 done, running = wait(running, return_when=FIRST_COMPLETED)
-                yield from (future.result() for future in done)
+                yield from (cloudpickle.loads(future.result()) for future in done)
         except BaseException:
             self.close()
             raise
@@ -82,10 +83,12 @@ class Forked:
 
 def _settle(X: Any, y: Any) -> None:
     thread_pools().limit(limits=1)  # OpenMP's other threads did not survive the fork
+    np.random.seed()  # or every worker would draw the same numbers
     _inherited[:] = X, y
     follow_parent()
 
 
-def _work(parcel: Parcel) -> Outcome:
+def _work(parcel: bytes) -> bytes:
+    """Through cloudpickle, since the pool's own pickling refuses lambdas and local classes."""
     X, y = _inherited
-    return work(X, y, parcel)
+    return bytes(cloudpickle.dumps(work(X, y, cloudpickle.loads(parcel))))

@@ -66,10 +66,9 @@ class Schedule:
         self.busy_cores = 1.0
         self.next_look = 0.0
         self.traits = {grid: Traits(grid) for grid in self.results}
-        familiar = all(traits.familiar for traits in self.traits.values())
-        named = all(metric.formula for grid in self.results for metric in grid.metrics)
         workers = engine.workers
-        self.forks = familiar and named and workers.is_local and workers.forked.can_take(problem)
+        forkable = workers.n_jobs != 1 and all(traits.forkable for traits in self.traits.values())
+        self.forks = forkable and workers.is_local and workers.forked.can_take(problem)
 
     def complete(self) -> None:
         tasks = []
@@ -194,8 +193,9 @@ class Schedule:
         if not left and self.engine.serial_seconds > SEND_SECONDS:
             left = START_SECONDS / 2  # unknown fits, in an analysis whose others were worth sending
         if self.forks:
-            is_forked = workers.forked.holds(self.problem)
-            return self._repays(left, SEND_SECONDS if is_forked else FORK_SECONDS)
+            # The user's own code may have side effects, so a short job keeps it in this process.
+            start = FORK_SECONDS if traits.familiar else START_SECONDS
+            return self._repays(left, SEND_SECONDS if workers.forked.holds(self.problem) else start)
         return self._repays(left, SEND_SECONDS) and workers.are_ready(self.count)
 
     def _repays(self, left: float, threshold: float) -> bool:

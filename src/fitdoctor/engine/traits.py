@@ -1,5 +1,6 @@
 """What the schedule needs to know about a model's way of computing."""
 
+import sys
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -8,6 +9,7 @@ from sklearn import svm
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import ThreadpoolController
 
+from fitdoctor.engine.fingerprint import Fingerprinter, Unknowable
 from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.sweeps.ensembles import HISTOGRAM_BOOSTERS
 from fitdoctor.models.gaussian import GaussianClassifier, GaussianRegressor
@@ -36,12 +38,26 @@ class Traits:
         parts = list(parts_of([grid.estimator, [dict(setting) for setting in grid.settings]]))
         # Known code neither crashes its process nor keeps threads of its own.
         self.familiar = all(library_of(part) in FAMILIAR for part in parts)
+        self._parts = parts
+        self._scorers = [metric.scorer for metric in grid.metrics if metric.formula is None]
         # On few rows, these hand their threads thousands of jobs too small to share.
         self.spins = any(isinstance(part, FINE_GRAINED) for part in parts)
         # libsvm does not return to Python, so Ctrl-C can only stop it in a worker.
         self.deaf = any(
             isinstance(part, svm.SVC | svm.SVR | svm.NuSVC | svm.NuSVR) for part in parts
         )
+
+    @property
+    def forkable(self) -> bool:
+        """Whether the code reaches no library, lock or connection that a fork may break."""
+        if self.familiar and not self._scorers:
+            return True
+        reader = Fingerprinter()
+        try:
+            reader.of([self._parts, self._scorers])
+        except (Unknowable, RecursionError):
+            return False
+        return reader.libraries <= {*FAMILIAR, "scipy", "pandas", *sys.stdlib_module_names}
 
 
 def greedy_parameters(model: Any) -> list[str]:
