@@ -180,7 +180,7 @@ def bias_variance(
     /,
     *,
     setup: Setup,
-    rounds: int = 200,
+    rounds: int | None = None,
     noise: float | None = None,
     input_noise: float | None = None,
     varying: Varying = VARYING,
@@ -195,7 +195,7 @@ def bias_variance(
     file
         A CSV, TSV, Parquet or Excel file; '-' for standard input.
     rounds
-        The least number of refits.
+        The least number of refits: by default 200, or 45 above 20,000 rows.
     noise
         The variance of the target's noise, if it is known.
     input_noise

@@ -24,7 +24,7 @@ from fitdoctor.curves.decomposition import (
 from fitdoctor.curves.fan import NoisyRefits
 from fitdoctor.curves.measured import BLOCKS
 from fitdoctor.curves.parameter import Parameter, choose_parameter
-from fitdoctor.curves.resampling import batched_spread, make_passes, refitted_spreads
+from fitdoctor.curves.resampling import FITS_PER_PASS, batched_spread, make_passes, refitted_spreads
 from fitdoctor.curves.result import Run
 from fitdoctor.engine.runner import Engine
 from fitdoctor.errors import InputError
@@ -37,6 +37,8 @@ from fitdoctor.problem.estimate import Z90, Estimate
 from fitdoctor.problem.metrics import BRIER, MSE, PREDICT, RMSE, check_noise, resolve_metrics
 
 LEAST_ROWS = 18
+ROUNDS = 200
+MANY_ROWS = 20_000  # with more, one pass over the rows is precise enough
 UNKNOWN = Estimate(np.nan, np.nan, np.nan)
 MEASUREMENT = (
     "The variance is that of refits under measurement noise in X, and the bias is measured "
@@ -49,7 +51,7 @@ def bias_variance(
     X: Any,
     y: Any,
     *,
-    rounds: int = 200,
+    rounds: int | None = None,
     scoring: Any = None,
     noise: float | None = None,
     param_name: str | None = None,
@@ -68,8 +70,8 @@ def bias_variance(
 
     The loss is the squared error; for classifiers the Brier score, or the 0-1 loss (Kohavi and
     Wolpert 1996) with `scoring="accuracy"` or without probabilities. `rounds` is the least number
-    of refits. `noise` is the noise's variance, if it is known. Returns a `Decomposition`, or a
-    `Tradeoff` of them if a parameter is named.
+    of refits: by default 200, or 45 above 20,000 rows. `noise` is the noise's variance, if it is
+    known. Returns a `Decomposition`, or a `Tradeoff` of them if a parameter is named.
 
     With `input_noise`, a standard deviation, the refits are on X plus normal noise instead of on
     other rows; for one feature, `.fan` then holds the fits over `x_range`.
@@ -79,12 +81,13 @@ def bias_variance(
     >>> round(parts.bias.value), round(parts.variance.value)
     (1, 0)
     """
-    if not isinstance(rounds, int | np.integer) or rounds < 2:
+    if rounds is not None and (not isinstance(rounds, int | np.integer) or rounds < 2):
         raise InputError(f"rounds must be a whole number from 2 up; got {rounds!r}.")
     check_noise(noise)
     checkup = Checkup.start(estimator, X, y, groups, time, sample_weight)
     seed = as_seed(random_state)
     require_target(checkup.problem, LEAST_ROWS if input_noise is None else 2)
+    rounds = rounds or (ROUNDS if len(checkup.problem.rows) <= MANY_ROWS else FITS_PER_PASS)
     with Engine(n_jobs=n_jobs, time_budget=time_budget, cache=cache) as engine:
         problem = checkup.with_hidden_structure(engine, checkup.with_copies())
         model = resolve_model(engine, estimator, checkup, problem, scoring, seed)

@@ -9,11 +9,14 @@ import numpy as np
 
 from fitdoctor.diagnosis.bench import Bench, Trial
 from fitdoctor.diagnosis.planning.prices import Choice, Prices
+from fitdoctor.models.settings import is_slow
 
 MOST_EXHAUSTIVE = 6  # items, of which every subset is tried
 GREEDY_STEPS = 14
 RECHECKED = 4  # items whose gain is measured anew at each greedy step
+PATIENCE, SLIGHT = 3, 0.01  # steps in a row that may gain less than this share of the error
 MOST_CURVES = 10
+FEWER_CURVES = 5  # of a slow model, among the near-copies that a greedy search leaves
 MOST_ELSEWHERE = 4  # further sets, for other budgets than the given one
 
 
@@ -23,6 +26,7 @@ class Screen:
     def __init__(self, bench: Bench, prices: Prices, model_for: Callable[[list[int]], Any]) -> None:
         self.bench, self.prices, self.model_for = bench, prices, model_for
         self.trials: dict[Choice, Trial] = {}
+        self.is_slow = is_slow(self.trial(prices.everything).base)
 
     def trial(self, choice: Choice) -> Trial:
         if choice not in self.trials:
@@ -53,12 +57,11 @@ class Screen:
 
     def _greedily(self, chosen: Choice, left: list[int]) -> None:
         """Add the item that gains most for its price; only the most promising are measured anew."""
-        everything, prices = self.prices.everything, self.prices
-        self.measure([chosen, *(chosen | {at} for at in left), *(everything - {at} for at in left)])
+        prices, idle = self.prices, 0
+        self.measure([chosen, *(chosen | {at} for at in left)])
         alone = {at: self.error(chosen | {at}) for at in left}
         start = min(self.error(chosen), max((e for e in alone.values() if e < inf), default=inf))
-        # What is lost without an item shows the ones that help only together with others.
-        needed = {at: _gain(self.error(everything - {at}), self.error(everything)) for at in left}
+        needed = self._lost_without(left)
         promise = {at: max(_gain(start, alone[at]), needed[at]) for at in left}
 
         def worth(gain: float, at: int) -> float:
@@ -77,13 +80,29 @@ class Screen:
             best = max(hopeful, key=lambda at: worth(gains[at], at))
             promise |= {at: (gain + max(gain, needed[at])) / 2 for at, gain in gains.items()}
             chosen, left = chosen | {best}, [at for at in left if at != best]
+            idle = 0 if max(gains.values()) > SLIGHT * abs(self.error(chosen)) else idle + 1
+            if idle == PATIENCE:
+                break
         left.sort(key=lambda at: -worth(promise[at], at))
         self.measure(chosen.union(left[: round(share * len(left))]) for share in (0.2, 0.5))
+
+    def _lost_without(self, items: list[int]) -> dict[int, float]:
+        """It shows the items that help only together with others. These fits are the dearest."""
+        bench, everything = self.bench, self.prices.everything
+        trials = {at: self.trial(everything - {at}) for at in items}
+        folds = bench.first_folds if self.is_slow else bench.first_repeat
+        bench.run("Trying feature sets", (trials.values(), folds), share=0.25)
+        whole = bench.error(self.trial(everything))
+        return {
+            at: float(np.nan_to_num((bench.error(t) - whole).value)) for at, t in trials.items()
+        }
 
     def shortlist(self, outlook: Callable[[Choice, float], float]) -> list[Choice]:
         """The sets with the best rough `outlook(set, error)`, then some for other budgets."""
         errors = {choice: error for choice in self.trials if (error := self.error(choice)) < inf}
-        best = sorted(errors, key=lambda choice: outlook(choice, errors[choice]))[:MOST_CURVES]
+        dear = len(self.prices.items) > MOST_EXHAUSTIVE and self.is_slow
+        best = sorted(errors, key=lambda choice: outlook(choice, errors[choice]))
+        best = best[: FEWER_CURVES if dear else MOST_CURVES]
         frontier, least = [], inf
         for choice in sorted(
             errors, key=lambda choice: (self.prices.per_row(choice), errors[choice])
