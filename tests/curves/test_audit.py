@@ -109,3 +109,11 @@ def test_a_date_may_be_a_number(table):
     _, found = audit(X.assign(date=2000 + np.arange(300) / 12), y + drift)
     assert "forward in time" in found["time"].message
     assert not found["time"].harmless
+
+
+def test_a_trend_in_time_is_no_leak(table):
+    X = table[0]
+    day = np.arange(300)
+    y = day + 30 * np.sin(day / 25)
+    curve, _ = audit(X.assign(people=1000.5 + 3 * day, bill=1.2 * y), y, time=day)
+    assert [one.columns for one in curve.findings if one.kind == "leak"] == [("bill",)]

@@ -200,6 +200,12 @@ def test_a_model_that_never_calls_the_rare_class_is_rebalanced(model):
     assert reached == pytest.approx(best, abs=0.03)
 
 
+def test_recall_finds_a_signal_although_a_constant_has_all_of_it():
+    X, y = plane(2).sample(520)
+    diagnosis = diagnose(LogisticRegression(), X, y > np.quantile(y, 0.9), scoring="recall")
+    assert (diagnosis.baseline, diagnosis.remedies[0].recommended) == (0, True)
+
+
 def test_a_drifting_series_is_told_to_forget_its_past():
     rng = np.random.default_rng(0)
     day, X = np.arange(1200), rng.normal(size=(1200, 1))
@@ -243,6 +249,7 @@ def test_each_candidate_gets_its_own_gain():
         for n in candidates
     )
     assert (town.recommended, luck.recommended) == (True, False)
+    assert all(remedy.basis != "inferred" for remedy in diagnosis.remedies)
     assert town.gain.low < np.sqrt(2) - 1 < town.gain.high
 
 

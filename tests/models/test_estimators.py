@@ -162,3 +162,21 @@ def test_other_libraries_knobs(library, kind, main):
     assert knobs[0].name == main
     assert {knob.kind for knob in knobs} == {"complexity", "regularization"}
     assert all(knob.current is not None for knob in knobs)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda k: pd.to_timedelta(k, unit="D"),
+        lambda k: pd.period_range("2000-01", periods=900, freq="M")[200 * k + np.arange(200) // 4],
+        lambda k: pd.Series(k, dtype=object).mask(np.arange(200) % 50 == 0, "unknown"),
+    ],
+    ids=["durations", "periods", "numbers and words"],
+)
+def test_odd_columns_carry_their_signal(written):
+    rng = np.random.default_rng(0)
+    k, other = rng.integers(0, 4, 200), rng.normal(size=200)
+    table = pd.DataFrame({"odd": written(k), "other": other})
+    curve = fd.learning_curve("linear", table, k + other, time=False, n_jobs=1)
+    assert "fits failed" not in str(curve)
+    assert curve.validation_errors[-1].mean() < 0.3

@@ -37,7 +37,8 @@ def test_a_diagnosis_reads_in_order(diagnosis):
         "Might help Switch to a forest 0.200 10% -0.100 to 0.500",
         "Measure something new (gain unknown)",
         "Not worth it more rows (no change), a simpler setting (25% worse)",
-        "Error now RMSE 2.00 90% interval 1.80 to 2.20. On the folds, R² 0.500",
+        "Error now RMSE 2.00 90% interval 1.80 to 2.20. Measured with 72 rows: RMSE",
+        "R² 0.500",
         "Test error RMSE 1.25 90% interval 1.10 to 1.40. R² 0.750",
         "0.0500 (-0.100 to 0.200)",
     ]

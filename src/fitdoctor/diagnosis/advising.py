@@ -54,7 +54,8 @@ def advise(patient: Patient, growth: Growth, tried: Tried, rows: int) -> Advised
     reading = read(gains, pairs, for_given, for_improved, parts, signal=signal)
 
     found = [*(remedy for _, remedy in pairs), for_given, for_improved, remedies.fewer_rows(gains)]
-    if reading.verdict in ("at_floor", "no_signal"):
+    has_candidate = any(remedy.recommended and remedy.estimator is None for _, remedy in pairs)
+    if reading.verdict in ("at_floor", "no_signal") and not has_candidate:
         found.append(remedies.new_measurements(gains.error))
     return Advised(
         reading,

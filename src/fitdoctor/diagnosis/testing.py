@@ -1,5 +1,6 @@
 """The final test: the chosen model, scored once on the rows that were set aside."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -103,5 +104,5 @@ def _optimism(test: Estimate, validation: Measured) -> Estimate:
     """The two errors are measured on different rows, so their doubts add up."""
     margins = test.value - test.low, test.high - test.value
     below, above = np.hypot(margins, validation.margins[::-1])
-    gap = test.value - validation.value
+    gap = 0.0 if math.isclose(test.value, validation.value) else test.value - validation.value
     return Estimate(gap, float(gap - below), float(gap + above))

@@ -9,6 +9,7 @@ import numpy as np
 from fitdoctor.curves.decomposition import Decomposition
 from fitdoctor.diagnosis.bench import Trial
 from fitdoctor.diagnosis.gains import Gains
+from fitdoctor.diagnosis.rebalancing import balance_matters
 from fitdoctor.diagnosis.result import OPEN, SIMPLER, Remedy, Verdict
 from fitdoctor.problem import formulas
 from fitdoctor.problem.estimate import MATERIAL, Z90, Estimate
@@ -57,6 +58,8 @@ def find_signal(gains: Gains, trials: Sequence[Trial]) -> Signal:
     signal: Signal = "none"
     if gains.constant is None:
         return "unsure"
+    if balance_matters(bench) and _ranks_the_classes(gains):
+        return "found"
     baseline = bench.error(gains.constant)
     per_nat = PER_NAT.get(bench.metrics[0].formula)
     few_groups = bench.problem.groups is not None and bench.problem.unit_count < FEW_GROUPS
@@ -76,6 +79,13 @@ def find_signal(gains: Gains, trials: Sequence[Trial]) -> Signal:
         if few_groups and lead.estimate().high > LARGE_LEAD * abs(baseline.value):
             signal = "unsure"
     return signal
+
+
+def _ranks_the_classes(gains: Gains) -> bool:
+    """By recall and its like, a constant is hard to beat however much the columns say."""
+    problem, auc = gains.bench.problem, gains.growth.familiar().get("AUC", 0.5)
+    counts = np.bincount(problem.truth[problem.rows]) * problem.unit_count / len(problem.rows)
+    return bool(auc - 0.5 > 1.5 * SURE * np.sqrt((1 / counts).sum() / 12))  # Mann and Whitney's
 
 
 def read(
@@ -110,6 +120,8 @@ def read(
         headline = CUT_SHORT
     elif verdict == "inconclusive":
         headline += _what_would_settle(gains, [side for side in (bias, variance) if side])
+    if any(remedy.recommended and remedy.estimator is None for _, remedy in tried):
+        headline += " A candidate column would help."
     return Reading(verdict, headline, bias, variance)
 
 

@@ -22,7 +22,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Numbers with gaps filled, indicators for categories, calendar parts for dates.
 
     Columns named in `many` also get cross-fitted target means, those in `texts` get TF-IDF
-    weights, and those in `drop` are ignored. The others' roles follow from their types.
+    weights, and those in `drop` are ignored. Those in `mixed` are categories even on rows where
+    they hold only numbers. The others' roles follow from their types.
     With `compact`, every category gets target means instead of indicators.
 
     It is fitted anew on every subset, where a ColumnTransformer would take longer than the model.
@@ -35,12 +36,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         texts: Sequence[Hashable] = (),
         classify: bool = False,
         compact: bool = False,
+        mixed: Sequence[Hashable] = (),
     ) -> None:
         self.drop = drop
         self.many = many
         self.texts = texts
         self.classify = classify
         self.compact = compact
+        self.mixed = mixed
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.fit_transform(X, y)
@@ -48,10 +51,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Floats:
         columns = {name: column for name, column in as_pandas(X).items() if name not in self.drop}
-        self.roles_ = {
-            name: "text" if name in self.texts else stored_role(column)
-            for name, column in columns.items()
-        }
+        given = dict.fromkeys(self.mixed, "category") | dict.fromkeys(self.texts, "text")
+        self.roles_ = {name: given.get(name) or stored_role(one) for name, one in columns.items()}
         numbers = self._numbers(columns)
         self.numbers_, values = list(numbers), np.array(list(numbers.values()))
         self.medians_ = _medians(values)
@@ -147,6 +148,7 @@ def _medians(values: Floats) -> Floats:
 
 
 def _calendar(column: "pd.Series[Any]") -> dict[str, NDArray[Any]]:
+    column = column.dt.to_timestamp() if isinstance(column.dtype, pd.PeriodDtype) else column
     dates = pd.to_datetime(column).dt.tz_localize(None)
     season = 2 * np.pi * dates.dt.day_of_year / 365.25
     parts = {

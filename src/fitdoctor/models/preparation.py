@@ -16,7 +16,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from fitdoctor.models.encoding import TableEncoder
 from fitdoctor.models.frames import as_pandas, column_names
 from fitdoctor.models.naming import output_names
-from fitdoctor.models.roles import find_roles
+from fitdoctor.models.roles import find_roles, is_mixed
 from fitdoctor.models.scaling import SoftScaler
 from fitdoctor.models.words import MOST_DENSE_COLUMNS, Densify
 
@@ -99,6 +99,7 @@ def prepare(
         many=tuple(name for name, role in roles.items() if role == "many-valued"),
         texts=tuple(name for name, role in roles.items() if role == "text"),
         classify=classify,
+        mixed=tuple(name for name in roles if is_mixed(frame[name])),
     )
     widths = {"number": 1, "category": 5, "date": 6, "many-valued": 31, "text": 300}
     categories = sum(role in ("category", "many-valued") for role in roles.values())

@@ -26,7 +26,11 @@ def stored_role(column: "pd.Series[Any]") -> Role:
     kind = pd.api.types.infer_dtype(column)
     if kind in ("integer", "floating", "mixed-integer-float", "decimal"):
         return "number"
-    return "date" if kind in ("datetime64", "datetime", "date") else "category"
+    return "date" if kind in ("datetime64", "datetime", "date", "period") else "category"
+
+
+def is_mixed(column: "pd.Series[Any]") -> bool:
+    return column.dtype == object and pd.api.types.infer_dtype(column) in ("mixed", "mixed-integer")
 
 
 def is_free_text(column: "pd.Series[Any]") -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fitdoctor.models.roles import is_free_text
+from fitdoctor.models.roles import is_free_text, stored_role
 from fitdoctor.problem.arrays import Index
 
 ID_WORDS = {"id", "no", "nr", "row", "index", "idx", "key", "uuid", "guid", "unnamed", "instant"}
@@ -75,7 +75,7 @@ def _is_constant(column: "pd.Series[Any]") -> bool:
 def _is_date(name: Hashable, column: "pd.Series[Any]") -> bool:
     if column.dtype.kind in "iuf":  # a decimal year, or seconds since 1970
         return _words(name)[-1:] in (["date"], ["timestamp"]) and bool(column.min() > 1000)
-    return column.dtype.kind == "M" or pd.api.types.infer_dtype(column) in ("date", "datetime")
+    return stored_role(column) == "date"
 
 
 def date_column(frame: pd.DataFrame) -> Hashable | None:
@@ -120,7 +120,7 @@ def subjects(frame: pd.DataFrame) -> Subjects | None:
 
 def _rows_look_alike(frame: pd.DataFrame, codes: Index) -> bool:
     """Whether most numeric columns vary between the levels rather than within them."""
-    numbers = frame.head(SAMPLE_ROWS).select_dtypes("number")
+    numbers = frame.head(SAMPLE_ROWS).select_dtypes("number", exclude="timedelta")
     if numbers.empty:
         return False
     within = numbers.groupby(codes[: len(numbers)]).var().mean()

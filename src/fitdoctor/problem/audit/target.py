@@ -33,9 +33,14 @@ def find_leaks(frame: pd.DataFrame, problem: Problem) -> list[Leak]:
     classify = problem.task == "classification"
     shares = {name: _explained_alone(column, truth, classify) for name, column in frame.items()}
     leaks = [Leak((name,), share) for name, share in shares.items() if share >= ALONE]
+    if problem.time is not None and not classify:
+        order = problem.time[rows].argsort(kind="stable")
+        leaks = [
+            one for one in leaks if not _is_trend(frame[one.columns[0]].take(order), truth[order])
+        ]
     # A column that nearly gives it away may be one term of a sum that does so exactly.
     whole = [leak.columns[0] for leak in leaks if classify or leak.explained >= TOGETHER]
-    numbers = frame.drop(columns=whole).select_dtypes("number")
+    numbers = frame.drop(columns=whole).select_dtypes("number", exclude="timedelta")
     numbers = numbers.astype(np.float64).replace([np.inf, -np.inf], np.nan)
     numbers = numbers.loc[:, numbers.notna().mean() > 0.9].dropna()
     if numbers.shape[1] < 2 or len(numbers) < 20:
@@ -51,6 +56,14 @@ def find_leaks(frame: pd.DataFrame, problem: Problem) -> list[Leak]:
     if combined is None:
         return leaks
     return [combined, *(leak for leak in leaks if leak.columns[0] not in combined.columns)]
+
+
+def _is_trend(column: "pd.Series[Any]", truth: Floats) -> bool:
+    """A smooth series is a function of anything that grows with time. A leak has its steps too."""
+    if column.dtype.kind not in "iuf":
+        return column.dtype.kind == "M"
+    steps = pd.DataFrame({"column": column.to_numpy(np.float64), "target": truth}).diff()
+    return not abs(steps.corr("spearman").to_numpy()[0, 1]) > 0.7
 
 
 def _explained_alone(column: "pd.Series[Any]", truth: Any, classify: bool) -> float:

@@ -1,6 +1,6 @@
 """The answer of a diagnosis."""
 
-from fitdoctor.report.formats import Summary, interval, number, real, share, with_interval
+from fitdoctor.report.formats import Summary, amount, interval, number, real, share, with_interval
 from fitdoctor.report.wording.answer import Answer, Fact, Remark, Table
 
 VERDICTS = {
@@ -103,7 +103,9 @@ def _briefly(remedy: Summary, summary: Summary) -> str:
 
 def _error_now(summary: Summary) -> Fact:
     constant = f"A constant guess has {number(summary['baseline'])}."
-    familiar = _familiar("On the folds, ", summary["familiar"])
+    curve = summary["learning_curve"]
+    measured = {summary["scale"]["label"]: curve["validation"]["value"][-1], **summary["familiar"]}
+    familiar = _familiar(f"Measured with {amount(curve['sizes'][-1])} rows: ", measured)
     return _error("Error now", summary, summary["error"], [*familiar, constant])
 
 
