@@ -46,7 +46,7 @@ def from_plain(kind: Any, data: Any) -> Any:
         return None if data is None else from_plain(others[0], data)
     if kind is float:
         return math.nan if data is None else float(data)
-    if origin in (np.ndarray, NDArray):  # from numpy 2.5 on, the alias is an origin of its own
+    if origin in (np.ndarray, NDArray):  # in newer numpy, the alias is an origin of its own
         array = np.array(data)
         return array if array.dtype.kind in "if" else np.array(data, dtype=np.float64)
     if origin is tuple:

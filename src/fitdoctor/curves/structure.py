@@ -50,7 +50,8 @@ def try_suspect(probe: Probe, suspect: Suspect) -> tuple[bool, Finding | None]:
             if used
             else "They agree, so the folds are random. To look forward anyway: --time (time=)."
         )
-        return used, Finding("time", (name,), f"{suspect.what}. {effect}{advice}", not used)
+        message = f"{suspect.what}. {effect}{advice}"
+        return used, Finding("time", (name,), message, harmless=not used)
     if not (suspect.sure or leaks):
         return False, None
     effect = probe.say(apart, "on new ones", mixed, "on known ones")
@@ -64,6 +65,5 @@ def try_suspect(probe: Probe, suspect: Suspect) -> tuple[bool, Finding | None]:
         advice = (
             "They agree, so the folds are by row. To keep them apart anyway: --group (groups=)."
         )
-    return used, Finding(
-        "subject", (name,), f"{suspect.what}. {effect}{advice}", not (used or leaks)
-    )
+    message = f"{suspect.what}. {effect}{advice}"
+    return used, Finding("subject", (name,), message, harmless=not (used or leaks))

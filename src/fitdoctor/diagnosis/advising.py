@@ -54,8 +54,9 @@ def advise(patient: Patient, growth: Growth, tried: Tried, rows: int) -> Advised
     reading = read(gains, pairs, for_given, for_improved, parts, signal=signal)
 
     found = [*(remedy for _, remedy in pairs), for_given, for_improved, remedies.fewer_rows(gains)]
-    has_candidate = any(remedy.recommended and remedy.estimator is None for _, remedy in pairs)
-    if reading.verdict in ("at_floor", "no_signal") and not has_candidate:
+    if any(remedy.recommended and remedy.estimator is None for _, remedy in pairs):
+        reading = replace(reading, headline=f"{reading.headline} A candidate column would help.")
+    elif reading.verdict in ("at_floor", "no_signal"):
         found.append(remedies.new_measurements(gains.error))
     return Advised(
         reading,

@@ -18,8 +18,7 @@ def balance_matters(bench: Bench) -> bool:
     problem, name = bench.problem, bench.scale.name
     if problem.task != "classification" or name == "accuracy" or name.startswith(THRESHOLD_FREE):
         return False
-    counts = np.bincount(problem.truth[problem.rows])
-    return bool(counts.max() >= UNEVEN * counts.min())
+    return bool(problem.class_counts.max() >= UNEVEN * problem.class_counts.min())
 
 
 class Rebalancing(Search):
@@ -38,7 +37,7 @@ class Rebalancing(Search):
             self.words[trial] = "Set class_weight to 'balanced' (now None)"
         # The wrapper would not pass weights on.
         if len(problem.classes) == 2 and hasattr(model, PROBA) and problem.weights is None:
-            counts = np.bincount(problem.truth[problem.rows])
+            counts = problem.class_counts
             rare = problem.classes.tolist()[counts.argmin()]
             for odds in (counts.min() / counts.max()) ** np.array(POWERS):
                 threshold = float(f"{odds / (1 + odds):.2g}")
@@ -54,12 +53,6 @@ class Rebalancing(Search):
     def proposals(self) -> list[Proposal]:
         ranked = self.bench.ranked(self.words)
         return [
-            Proposal(
-                "other_model",
-                trial,
-                self.words[trial],
-                ranked,
-                brief=trial.label,
-            )
+            Proposal("other_model", trial, self.words[trial], ranked, brief=trial.label)
             for trial in ranked[:1]
         ]

@@ -114,9 +114,8 @@ def fewer_rows(gains: Gains) -> Remedy | None:
         if trial.size < FEWEST_ROWS or not harmless:
             break
         enough = trial
-    if (
-        not gains.error.high < gains.baseline
-    ):  # any sample is enough for a model that learns nothing
+    # Any sample is enough for a model that learns nothing.
+    if not gains.error.high < gains.baseline:
         enough = None
     if enough is None or enough.size > gains.rows / 2:
         half = growth.at_most(gains.rows / 2)

@@ -84,7 +84,7 @@ def find_signal(gains: Gains, trials: Sequence[Trial]) -> Signal:
 def _ranks_the_classes(gains: Gains) -> bool:
     """By recall and its like, a constant is hard to beat however much the columns say."""
     problem, auc = gains.bench.problem, gains.growth.familiar().get("AUC", 0.5)
-    counts = np.bincount(problem.truth[problem.rows]) * problem.unit_count / len(problem.rows)
+    counts = problem.class_counts * problem.unit_count / len(problem.rows)
     return bool(auc - 0.5 > 1.5 * SURE * np.sqrt((1 / counts).sum() / 12))  # Mann and Whitney's
 
 
@@ -120,8 +120,6 @@ def read(
         headline = CUT_SHORT
     elif verdict == "inconclusive":
         headline += _what_would_settle(gains, [side for side in (bias, variance) if side])
-    if any(remedy.recommended and remedy.estimator is None for _, remedy in tried):
-        headline += " A candidate column would help."
     return Reading(verdict, headline, bias, variance)
 
 

@@ -67,8 +67,8 @@ class Schedule:
         self.next_look = 0.0
         self.traits = {grid: Traits(grid) for grid in self.results}
         workers = engine.workers
-        forkable = workers.n_jobs != 1 and all(traits.forkable for traits in self.traits.values())
-        self.forks = forkable and workers.is_local and workers.forked.can_take(problem)
+        can_fork = workers.n_jobs != 1 and workers.is_local and workers.forked.can_take(problem)
+        self.forks = can_fork and all(traits.forkable for traits in self.traits.values())
 
     def complete(self) -> None:
         tasks = []

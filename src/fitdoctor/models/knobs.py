@@ -7,9 +7,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn import (
-    linear_model,
-)
+from sklearn import linear_model
 from sklearn.pipeline import Pipeline
 
 from fitdoctor.models.families import SIZE, SYNONYMS, Knob, half_decades, knobs_of, magnitude

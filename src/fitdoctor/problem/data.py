@@ -54,6 +54,10 @@ class Problem:
             return class_codes(self.classes, self.y)
         return np.asarray(self.y, dtype=np.float64)
 
+    @cached_property
+    def class_counts(self) -> Index:
+        return np.bincount(self.truth[self.rows])
+
     @property
     def units(self) -> Index | None:
         """A code per row; rows that share one stay on one side of every split."""

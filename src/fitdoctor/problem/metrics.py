@@ -237,13 +237,12 @@ def _positive_code(problem: Problem) -> int:
 
 def _custom_scale(scorer: Any) -> Scale:
     # A scorer's repr, "make_scorer(nmad, greater_is_better=False)", is all that it publishes.
-    text = repr(scorer).replace("<lambda>", "custom score")
-    if text.startswith("make_scorer("):
+    text, name = repr(scorer), getattr(scorer, "__name__", "score")
+    if is_made := text.startswith("make_scorer("):
         name = text.removeprefix("make_scorer(").split(",")[0].rstrip(")")
-        if "greater_is_better=False" in text:
-            return Scale(name, name, name)
-    else:
-        name = getattr(scorer, "__name__", "score").replace("<lambda>", "custom score")
+    name = name.replace("<lambda>", "custom score")
+    if is_made and "greater_is_better=False" in text:
+        return Scale(name, name, name)
     return Scale(name, f"1 - {name}", name, 1.0, -inf)
 
 

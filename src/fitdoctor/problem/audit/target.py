@@ -129,7 +129,7 @@ def order_likeness(problem: Problem) -> float | None:
     """How much alike the targets of neighbouring rows are, if clearly more than by chance."""
     truth = problem.truth[problem.rows]
     if problem.task == "classification":
-        chance = ((np.bincount(truth) / len(truth)) ** 2).sum()
+        chance = ((problem.class_counts / len(truth)) ** 2).sum()
         likeness = ((truth[1:] == truth[:-1]).mean() - chance) / (1 - chance)
     else:
         ranks = pd.Series(truth).rank().to_numpy()
@@ -138,7 +138,7 @@ def order_likeness(problem: Problem) -> float | None:
 
 
 def rare_classes(problem: Problem) -> dict[str, int]:
-    counts = np.bincount(problem.truth[problem.rows])
+    counts = problem.class_counts
     rare = (counts < RARE_ROWS) | (counts < min(RARE_SHARE, 0.2 / len(counts)) * counts.sum())
     return {
         str(label): int(count)
