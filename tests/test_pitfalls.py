@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris, make_classification
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
-from sklearn.metrics import f1_score, mean_squared_error
+from sklearn.metrics import average_precision_score, f1_score, mean_squared_error
 from sklearn.model_selection import GridSearchCV, KFold, TimeSeriesSplit
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -19,6 +20,7 @@ from spies import Line, Witness, logged
 
 import fitdoctor as fd
 from fitdoctor.datasets import FRIEDMAN, HOUSES, NOISE, RINGS, plane
+from fitdoctor.models.settings import fit_weighted
 
 
 def diagnose(*arguments, **options):
@@ -216,6 +218,21 @@ def test_f1_with_any_labels(labels, positive):
     predicted = KNeighborsClassifier().fit(X[:150], y[:150]).predict(X[150:])
     assert curve.validation_scores.item() == pytest.approx(f1_score(y[150:], predicted))
     assert curve.scale.positive_class == positive
+
+
+@pytest.mark.parametrize("labels", [["well", "ill"], ["no", "yes"]])
+@pytest.mark.parametrize("model", [KNeighborsClassifier(), LogisticRegression()])
+def test_average_precision_is_that_of_the_rare_class(model, labels):
+    X, amount = plane(2).sample(300)
+    rare, weights = (amount > np.quantile(amount, 0.8)).astype(int), np.arange(300) % 3 + 1
+    same = {"cv": [(np.arange(200), np.arange(200, 300))], "train_sizes": [200], "shuffle": False}
+    y = np.array(labels)[rare]
+    curve = fd.learning_curve(model, X, y, scoring="ap", sample_weight=weights, **same)
+    fitted = fit_weighted(clone(model), X[:200], rare[:200], weights[:200])
+    expected = average_precision_score(
+        rare[200:], fitted.predict_proba(X[200:])[:, 1], sample_weight=weights[200:]
+    )
+    assert curve.validation_scores.item() == pytest.approx(expected)
 
 
 def test_a_pipeline_that_selects_columns_by_name():

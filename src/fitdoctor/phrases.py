@@ -12,6 +12,10 @@ def count(many: int, noun: str) -> str:
     return f"{many:,} {noun if many == 1 else plural}"
 
 
+def rough(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+
+
 def listing(names: Iterable[str], most: int = 4) -> str:
     """The first few names, and how many are not shown.
 

@@ -141,12 +141,31 @@ def test_a_log_of_scores_is_forecast_as_errors(run, perfect):
     assert "--score" in run("forecast log.csv --error val_accuracy")[2]
     error = fd.load(json.loads(run("forecast log.csv --score val_accuracy --json -")[1])).at(12_800)
     assert error.low < perfect * (0.1 + 2 / np.sqrt(12_800)) < error.high
+    ask = "forecast log.csv --score val_accuracy --json - --target"
+    (answer,) = json.loads(run(f"{ask}-score {0.85 * perfect}")[1])["answers"]
+    assert float(answer.split()[6].replace(",", "")) == pytest.approx(1600, rel=0.2)
+    assert "use --target-score" in run(f"{ask}-error {0.85 * perfect}")[1]
+
+
+def test_the_report_reads_the_columns_that_were_used(run, tmp_path):
+    _, out, _ = run("diagnose houses.csv --target price --model linear --drop town --json d.json")
+    saved, pasted = fd.load("d.json"), {}
+    exec(saved.data.code, pasted)
+    assert (list(pasted["X"]), len(pasted["y"])) == (["size", "Id", "one"], 520)
+    assert "Dropped town." in out
+    assert "fd.read_table(" in saved.to_html()
 
 
 @pytest.mark.parametrize(
     ("line", "message"),
     [
         ("diagnose nowhere.csv --target price", "nowhere.csv"),
+        ("diagnose houses.csv --target town --metric rmse", "is for numbers"),
+        (
+            "diagnose houses.csv --target town --model svm --metric roc_auc_ovr",
+            "needs predict_proba",
+        ),
+        ("plan houses.csv --target price --budget 900 --row-cost 1 --cost size,town=1", "A+B"),
         ("diagnose houses.csv --target prise", "Did you mean 'price'"),
         ("diagnose houses.csv --target price --drop twon", "Did you mean 'town'"),
         ("diagnose houses.csv --target price --model forrest", "Did you mean 'forest'"),

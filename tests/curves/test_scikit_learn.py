@@ -71,7 +71,7 @@ def test_classification_metrics_agree(classes):
         "matthews_corrcoef",
     }
     names = (
-        names | {"f1", "precision", "recall", "average_precision"}
+        names | {"f1", "precision", "recall", "jaccard", "average_precision"}
         if classes == 2
         else names - {"roc_auc"}
     )

@@ -10,7 +10,9 @@ from scipy import sparse
 from scipy.stats import norm
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import (
     balanced_accuracy_score,
@@ -193,6 +195,7 @@ def test_a_model_that_never_calls_the_rare_class_is_rebalanced(model):
     diagnosis = diagnose(model, X, y, scoring="balanced_accuracy")
     remedy = next(remedy for remedy in diagnosis.remedies if remedy.brief)
     assert (diagnosis.verdict, diagnosis.baseline, remedy.recommended) == ("high_bias", 0.5, True)
+    assert "predicting the rare class more readily" in diagnosis.headline
     pasted = {"model": model}
     exec(remedy.code, pasted)
     best = norm.cdf(0.7 * np.sqrt(2) / 2)
@@ -204,6 +207,7 @@ def test_recall_finds_a_signal_although_a_constant_has_all_of_it():
     X, y = plane(2).sample(520)
     diagnosis = diagnose(LogisticRegression(), X, y > np.quantile(y, 0.9), scoring="recall")
     assert (diagnosis.baseline, diagnosis.remedies[0].recommended) == (0, True)
+    assert "one_sided_metric" in [finding.kind for finding in diagnosis.findings]
 
 
 def test_a_drifting_series_is_told_to_forget_its_past():
@@ -216,6 +220,35 @@ def test_a_drifting_series_is_told_to_forget_its_past():
     assert fewer.rows < 400
     assert diagnosis.error.value - fewer.gain.value < 0.6
     assert more.advice == "no"
+    assert "drifts" in diagnosis.headline
+
+
+def test_drift_does_not_pass_for_variance():
+    rng = np.random.default_rng(0)
+    day, X = np.arange(1200), rng.normal(size=(1200, 1))
+    y = (1 + day / 200) * X[:, 0] + rng.normal(0, 0.3, 1200)
+    parts = diagnose(LinearRegression(), X, y, time=day).decomposition
+    assert parts.variance.value < 0.02 * parts.total.value  # two coefficients from 1,200 rows
+
+
+@pytest.mark.parametrize("rows", [40, 520])
+def test_a_series_gets_its_intervals_with_any_scorer(rows):
+    X, y = plane(1).sample(rows)
+    scorer = make_scorer(root_mean_squared_error, greater_is_better=False)
+    named, made = (
+        diagnose(LinearRegression(), X, y, time=np.arange(rows), scoring=one)
+        for one in ("rmse", scorer)
+    )
+    assert vars(made.error) == pytest.approx(vars(named.error))
+    assert np.isfinite(named.decomposition.total.high)
+
+
+def test_a_memorising_model_that_a_line_beats_does_not_underfit():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(700, 20))
+    y = rng.random(700) < 1 / (1 + np.exp(2 - X[:, :8].sum(axis=1) / 2.5))
+    model = HistGradientBoostingClassifier(max_iter=40, learning_rate=0.3)
+    assert diagnose(model, X, y, scoring="ap").verdict == "high_variance"
 
 
 def test_a_handful_of_groups_cannot_show_that_there_is_no_signal():
@@ -234,6 +267,14 @@ def test_columns_keep_their_names_through_steps_that_name_nothing():
         [("log", FunctionTransformer(np.log1p), ["size"])], remainder="passthrough"
     )
     diagnosis = diagnose(make_pipeline(logs, KNeighborsRegressor()), table.assign(size=X), y)
+    assert of_kind(diagnosis, "fewer_features").words.endswith("columns: size")
+
+
+def test_columns_keep_their_names_where_the_model_fills_gaps():
+    X, y = plane(1).sample(520)
+    table = pd.DataFrame(np.random.default_rng(1).random((520, 4))).add_prefix("luck")
+    table = table.mask(table > 0.95).assign(size=X)
+    diagnosis = diagnose(make_pipeline(SimpleImputer(), KNeighborsRegressor()), table, y)
     assert of_kind(diagnosis, "fewer_features").words.endswith("columns: size")
 
 
@@ -288,6 +329,7 @@ def test_an_unknown_estimator_gets_all_but_its_knobs():
 def test_a_tuner_works_as_the_estimator():
     diagnosis = diagnose(GridSearchCV(Ridge(), {"alpha": [0.1, 10]}, cv=2), *HOUSES.sample(520))
     assert diagnosis.verdict == "high_bias"
+    assert diagnosis.model == "GridSearchCV(Ridge, cv=2)"
     assert not diagnosis.run.failures
 
 

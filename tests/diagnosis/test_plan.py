@@ -56,12 +56,14 @@ def test_the_cheapest_design_for_a_target():
     assert plan(target_error=1.07).best.bought == ("strong", "dear")
     beyond = plan(target_error=0.5)
     assert beyond.best is None
-    assert "No design reaches" in str(beyond)
+    assert "No design reaches" in beyond.headline
+    assert float(beyond.headline.split("about ")[1].split(",")[0]) == pytest.approx(1, abs=0.15)
 
 
 def test_topping_up_buys_new_features_for_the_old_rows_too():
     found = plan(budget=6630, rows_in_hand=100, features_in_hand=["strong"])
     assert (found.best.bought, found.best.rows, found.best.cost) == (("strong", "dear"), 110, 6630)
+    assert found.headline.startswith("Collect 10 more rows (110 in all)")
     assert next(d for d in found.options if d.bought == ("strong",)).rows == 100 + 6630 // 3
 
 

@@ -31,6 +31,12 @@ def test_only_code_worth_trying_is_offered(diagnosis):
     assert "useless = 1" not in html
 
 
+def test_a_figure_from_fewer_fits_says_so(diagnosis):
+    assert re.findall(r"From (\d+) folds of (\d+)", page(diagnosis)) == [("2", "72")]
+    diagnosis["validation_curve"]["rows"] = 36
+    assert "folds of 36 training rows" in page(diagnosis)
+
+
 def test_a_run_that_was_cut_short_says_so(cut_short):
     for html in (page(cut_short), fragment(cut_short)):
         assert "trials: 12 fits" in html and "ValueError: singular" in html

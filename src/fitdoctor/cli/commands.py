@@ -113,7 +113,7 @@ def diagnose(
     inputs = read_inputs(file, setup, reading, candidate or (), test)
     more = {"test_size": test_size, "cv": folds, "noise": noise, **_parameter(varying)}
     more |= {"candidates": inputs.candidates, "test": inputs.test_rows}
-    run(inputs.bind(fd.diagnose, more), running, output, inputs.notes)
+    run(inputs.bind(fd.diagnose, more), running, output, inputs.notes, inputs.code)
 
 
 @app.command(sort_key=2)
@@ -216,6 +216,7 @@ def forecast(
     train_error: str | None = None,
     rows: list[int] | None = None,
     target_error: float | None = None,
+    target_score: float | None = None,
     lowest: Annotated[float, Parameter(allow_leading_hyphen=True)] = 0.0,
     highest: float = inf,
     reading: Reading = READING,
@@ -239,19 +240,22 @@ def forecast(
         Forecast the error at this many rows.
     target_error
         Forecast the rows that this error takes.
+    target_score
+        With --score, forecast the rows that this score takes.
     lowest
         The least that the error can be.
     highest
         The most that the error can be.
     """
-    from fitdoctor.cli.logs import answers, forecast_log
+    from fitdoctor.cli.logs import answers, goal_of, read_log
     from fitdoctor.cli.running import check_outputs, deliver, read_options
     from fitdoctor.tables import read_table
 
     check_outputs(output, file)
     log = read_table(file, **vars(read_options(reading)))
-    ahead = forecast_log(log, size, error, score, train_error, (lowest, highest))
-    deliver(replace(ahead, answers=tuple(answers(ahead, rows or (), target_error))), output)
+    curve = read_log(log, size, error, score, train_error)
+    goal, ahead = goal_of(curve, target_error, target_score), curve.forecast((lowest, highest))
+    deliver(replace(ahead, answers=tuple(answers(ahead, rows or (), goal))), output)
 
 
 @app.command(sort_key=6)

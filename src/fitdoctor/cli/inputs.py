@@ -14,6 +14,7 @@ from fitdoctor.errors import InputError
 from fitdoctor.models.catalogue import Request
 from fitdoctor.models.preparation import cut_preparation
 from fitdoctor.models.settings import resolve_parameter, with_setting
+from fitdoctor.phrases import listing
 from fitdoctor.tables import Note, find_column, load_table
 
 NONE = "none"
@@ -26,6 +27,7 @@ class Inputs:
     y: "pd.Series[Any]"
     shared: dict[str, Any]  # scoring, groups, time and sample_weight
     notes: tuple[Note, ...]
+    code: str  # that gives the same X and y
     candidates: pd.DataFrame | None = None
     test_rows: range | None = None
 
@@ -36,6 +38,11 @@ class Inputs:
         """The columns that "a+b" names, spelt as in X."""
         names = list(self.X.columns)
         whole = any(key.casefold() == name.casefold() for name in names)
+        if not whole and "," in key and "+" not in key:
+            raise InputError(
+                f"{key!r} names no column. Write A+B for columns that come together, and repeat "
+                "the flag for others."
+            )
         return tuple(find_column(names, part) for part in ([key] if whole else key.split("+")))
 
 
@@ -72,7 +79,10 @@ def read_inputs(
         notes += tuple(replace(n, message=f"In the test file: {n.message}") for n in serious)
     # The time stays a feature: a model may well learn from the season or the trend.
     of_rows = [name for role, name in named.items() if role != "time"]
-    X, y = frame.drop(columns=[target, *extra, *dropped, *of_rows]), frame[target]
+    apart = list(dict.fromkeys([target, *extra, *dropped, *of_rows]))
+    X, y = frame.drop(columns=apart), frame[target]
+    if dropped:
+        notes += (Note("dropped", tuple(dropped), f"Dropped {listing(dropped)}."),)
     if X.columns.empty:
         raise InputError(f"No column is left to predict {target!r} from.")
     if y.dtype.kind == "M":
@@ -84,7 +94,18 @@ def read_inputs(
             estimator = replace(estimator, task=setup.task or "classification")
     shared: dict[str, Any] = {role: False for role in ("groups", "time") if roles[role] == NONE}
     shared |= {role: frame[name] for role, name in named.items()} | {"scoring": scoring}
-    return Inputs(estimator, X, y, shared, notes, frame[extra] if extra else None, test_rows)
+    code = _reading_code(file, reading, target, apart)
+    return Inputs(estimator, X, y, shared, notes, code, frame[extra] if extra else None, test_rows)
+
+
+def _reading_code(file: str, reading: Reading, target: str, apart: list[str]) -> str:
+    options = vars(read_options(reading)).items()
+    given = "".join(f", {name}={value!r}" for name, value in options if value not in (None, ()))
+    return (
+        "import fitdoctor as fd\n\n"
+        f"table = fd.read_table({file!r}{given}).dropna(subset=[{target!r}])\n"
+        f"X, y = table.drop(columns={apart!r}), table[{target!r}]"
+    )
 
 
 def _model(setup: Setup) -> Any:

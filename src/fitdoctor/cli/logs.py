@@ -1,6 +1,7 @@
 """A learning curve from a table of logged errors."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import inf
 
 import pandas as pd
@@ -13,52 +14,71 @@ SIZE_WORDS = ("size", "rows", "samples", "examples")
 ERROR_WORDS = ("val", "test", "dev", "error", "loss")
 SCORE_WORDS = ("acc", "auc", "f1", "r2", "score")
 LOSS_WORDS = ("err", "loss", "brier")
+HOLDS_SCORES = "The log seems to hold scores, where higher is better. Name one with --score."
 
 
-def forecast_log(
-    log: pd.DataFrame,
-    size: str | None,
-    error: str | None,
-    score: str | None,
-    train: str | None,
-    bounds: tuple[float, float],
-) -> Forecast:
+@dataclass(frozen=True)
+class LoggedCurve:
+    errors: pd.DataFrame  # [size, repeat]
+    train_errors: pd.DataFrame | None
+    label: str
+    perfect: float | None = None  # the best score, where the log holds scores
+
+    def forecast(self, bounds: tuple[float, float]) -> Forecast:
+        sizes = self.errors.index
+        return forecast(sizes, self.train_errors, self.errors, bounds=bounds, label=self.label)
+
+
+def read_log(
+    log: pd.DataFrame, size: str | None, error: str | None, score: str | None, train: str | None
+) -> LoggedCurve:
     """A row per run; rows of one size are its repeats. With `score`, `train` is a score too."""
     if error and score:
         raise InputError("Give --error or --score, not both.")
     names = list(log.columns)
     size = _column(names, size, "--size", SIZE_WORDS, also="n")
     names.remove(size)
-    alike = [name for name in names if not _is_score(name)]
-    trained = [name for name in alike if "train" in name.lower()]
-    if train is not None:
-        train = find_column(names, train)
-    elif not (error or score) and len(trained) == 1:
-        train = trained[0]
-    if error or score:
-        error = find_column(names, error or score or "")
-    elif len(alike) > len(trained) or len(alike) == len(names):
-        error = _column(
-            [name for name in alike if name not in trained], None, "--error", ERROR_WORDS
-        )
-    if error is None or (_is_score(error) and not score):
-        raise InputError(
-            "The log seems to hold scores, where higher is better. Name one with --score."
-        )
-    for name in filter(None, (size, error, train)):
+    train = train and find_column(names, train)
+    if named := error or score:
+        measured = find_column(names, named)
+    else:
+        measured, train = _guess_errors(names, train)
+    if _is_score(measured) and not score:
+        raise InputError(HOLDS_SCORES)
+    for name in filter(None, (size, measured, train)):
         if log[name].dtype.kind not in "iuf":
             raise InputError(f"The column {name!r} must hold numbers.")
     log = log.dropna(subset=[size])
     wide = log.set_index([log[size], log.groupby(size).cumcount()])
-    errors, train_errors = (
-        None if name is None else wide[name].unstack() for name in (error, train)
-    )
-    assert errors is not None
-    if score:
-        perfect = 100 if errors.max(axis=None) > 1 else 1  # type: ignore[operator]
-        errors, error = perfect - errors, f"{perfect} - {error}"
-        train_errors = None if train_errors is None else perfect - train_errors
-    return forecast(errors.index, train_errors, errors, bounds=bounds, label=error)
+    values, trained = wide[measured].unstack(), wide[train].unstack() if train else None
+    if not score:
+        return LoggedCurve(values, trained, measured)
+    perfect = 100 if log[measured].max() > 1 else 1
+    train_errors = None if trained is None else perfect - trained
+    return LoggedCurve(perfect - values, train_errors, f"{perfect} - {measured}", perfect)
+
+
+def _guess_errors(names: list[str], train: str | None) -> tuple[str, str | None]:
+    """The columns of validation errors and of training errors."""
+    errors = [name for name in names if not _is_score(name)]
+    trained = [name for name in errors if "train" in name.lower()]
+    others = [name for name in errors if name not in trained]
+    if not others and errors != names:
+        raise InputError(HOLDS_SCORES)
+    guess = trained[0] if len(trained) == 1 else None
+    return _column(others, None, "--error", ERROR_WORDS), train or guess
+
+
+def goal_of(curve: LoggedCurve, error: float | None, score: float | None) -> float | None:
+    if score is None:
+        return error
+    if error is not None or curve.perfect is None:
+        raise InputError("--target-score goes with --score, and instead of --target-error.")
+    if score > curve.perfect:
+        raise InputError(
+            f"--target-score is {score:g}, but the log's scores end at {curve.perfect}."
+        )
+    return curve.perfect - score
 
 
 def _is_score(name: str) -> bool:
@@ -85,17 +105,18 @@ def answers(ahead: Forecast, rows: Sequence[int], goal: float | None) -> list[st
     said = [
         f"At {count:,} rows: {ahead.at(count)}, a gain of {ahead.gain(count)}." for count in rows
     ]
-    if goal is not None and (needed := ahead.rows_for(goal)) is None:
-        said.append(f"An error of {goal:g} is not reachable with this model.")
-    elif goal is not None and needed is not None:
-        most = "perhaps never" if needed.high == inf else f"{needed.high:,.0f}"
-        far = (
-            " That is beyond where forecasts were validated."
-            if needed.value > ahead.validated_rows
-            else ""
+    return said if goal is None else [*said, f"An error of {goal:g} {_way_to(ahead, goal)}"]
+
+
+def _way_to(ahead: Forecast, goal: float) -> str:
+    if (needed := ahead.rows_for(goal)) is None:
+        with_luck = ahead.band(ahead.validated_rows)[1] <= goal
+        return "is " + "probably " * bool(with_luck) + "not reachable with this model."
+    if needed.value < ahead.sizes[0]:
+        return (
+            f"is reached even with {ahead.sizes[0]:,.0f} rows, the fewest in the log. "
+            "If you meant a score, use --target-score."
         )
-        said.append(
-            f"An error of {goal:g} takes about {needed.value:,.0f} rows "
-            f"({needed.low:,.0f} to {most}).{far}"
-        )
-    return said
+    most = "perhaps never" if needed.high == inf else f"{needed.high:,.0f}"
+    far = " That is beyond where forecasts were validated." * (needed.value > ahead.validated_rows)
+    return f"takes about {needed.value:,.0f} rows ({needed.low:,.0f} to {most}).{far}"

@@ -46,7 +46,7 @@ class Setup:
     set_: Annotated[list[str] | None, Parameter(name="--set")] = None
     "A parameter of the model, as KEY=VALUE."
     metric: str | None = None
-    "rmse, mae, r2, brier, log_loss, accuracy, auc, f1, any scikit-learn name, or module:scorer."
+    "rmse, mae, r2, brier, log_loss, accuracy, auc, ap, f1, a scikit-learn name, or module:scorer."
     task: Literal["regression", "classification"] | None = None
     "Overrule the task that the target suggests."
     group: str | None = None

@@ -41,9 +41,13 @@ def check_outputs(output: Output, *inputs: str | None) -> None:
 
 
 def run(
-    analysis: Callable[..., Any], running: Running, output: Output, notes: Sequence[Note] = ()
+    analysis: Callable[..., Any],
+    running: Running,
+    output: Output,
+    notes: Sequence[Note],
+    code: str = "",
 ) -> None:
-    """`analysis` takes the library's arguments for how to run."""
+    """`analysis` takes the library's arguments for how to run; `code` reads its X and y."""
     options = {"time_budget": running.time_budget, "cache": running.cache, "n_jobs": running.jobs}
     with nullcontext() if running.cluster is None else _cluster(running.cluster):
         try:
@@ -51,11 +55,11 @@ def run(
                 result = analysis(**options, random_state=running.seed)
                 if output.report and hasattr(result, "with_surface"):
                     result = result.with_surface()
-                result = _with_notes(result, notes)
+                result = _with_notes(result, notes, code)
         except Interrupted as stop:
             if stop.partial is not None:
                 vars(stop.partial).setdefault("findings", ())  # no audit now
-                deliver(_with_notes(stop.partial, notes), output)
+                deliver(_with_notes(stop.partial, notes, code), output)
             raise
     deliver(result, output)
 
@@ -76,12 +80,13 @@ def deliver(result: Any, output: Output) -> None:
         print(f"Report: {output.report}", file=sys.stderr)
 
 
-def _with_notes(result: Any, notes: Sequence[Note]) -> Any:
+def _with_notes(result: Any, notes: Sequence[Note], code: str) -> Any:
     """Add what the reader assumed, and the command that reproduces the result."""
     found = tuple(Finding(note.kind, note.columns, note.message) for note in notes if note.serious)
     if not hasattr(result, "data"):
         return result.with_findings(found)
-    data = replace(result.data, notes=tuple(note.message for note in notes if not note.serious))
+    assumed = tuple(note.message for note in notes if not note.serious)
+    data = replace(result.data, notes=assumed, code=code)
     command = shlex.join(["fitdoctor", *COMMAND_LINE.get([])])
     return replace(result, findings=(*result.findings, *found), data=data, reproduce=command)
 

@@ -17,8 +17,10 @@ from fitdoctor.problem.audit import target
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.estimate import MATERIAL
 from fitdoctor.problem.finding import Finding
-from fitdoctor.problem.metrics import Metric
+from fitdoctor.problem.metrics import BRIER, OWN_SCORE, Metric
 from fitdoctor.problem.splits import Folds, Split, make_folds
+
+BY_ROWS = (BRIER, OWN_SCORE, "accuracy", "neg_log_loss", "f1_weighted")  # each row counts alike
 
 
 @dataclass
@@ -147,12 +149,14 @@ class Audit:
         if self.problem.task == "classification" and (rare := target.rare_classes(self.problem)):
             listed = listing(f"{label!r} ({count(rows, 'row')})" for label, rows in rare.items())
             share = sum(rare.values()) / len(self.problem.rows)
-            yield Finding(
-                "rare_class",
-                (),
-                f"Rare classes: {listed}. They are {share:.1%} of the rows, so the error hardly "
-                "shows them. If they matter, use the metric 'balanced_accuracy' or 'f1_macro'.",
+            effect = (
+                "the error hardly shows them. If they matter, use the metric 'balanced_accuracy' "
+                "or 'f1_macro'"
+                if self.metric is None or self.metric.scale.name in BY_ROWS
+                else "what is measured about them is rough"
             )
+            message = f"Rare classes: {listed}. They are {share:.1%} of the rows, so {effect}."
+            yield Finding("rare_class", (), message)
 
     def constants(self) -> Iterator[Finding]:
         if names := self.checkup.constants:

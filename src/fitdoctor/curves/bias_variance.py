@@ -129,7 +129,7 @@ class _Job:
     seed: int
 
     def __post_init__(self) -> None:
-        self.blocks = jackknife_blocks(self.problem, self.problem.rows, BLOCKS)
+        self.blocks = jackknife_blocks(self.problem, BLOCKS)
         self.settings: list[Setting] = self.parameter.settings if self.parameter else [{}]
 
     def resampled(self, rounds: int) -> tuple[list[Decomposition], Run]:

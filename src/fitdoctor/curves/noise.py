@@ -44,8 +44,8 @@ def flexible_spreads(
     engine: Engine, problem: Problem, preparation: Preparation, loss: Loss, seed: int
 ) -> list[Spread | None]:
     folds = make_folds(problem, min(FOLDS, problem.unit_count), seed).thinned(MOST_ROWS, MOST_ROWS)
-    half = folds.largest // 2
-    splits = [*folds.splits, *folds.at(half), *folds.beyond(half)]
+    one_half, other_half = folds.apart(folds.largest // 2)
+    splits = [*folds.splits, *one_half, *other_half]
     by_chances = loss.by_chances()
     grids = [
         Grid(

@@ -11,6 +11,7 @@ from fitdoctor.curves.measured import BLOCKS, Measured
 from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.runner import Engine
 from fitdoctor.models.preparation import prepare
+from fitdoctor.phrases import rough
 from fitdoctor.problem.arrays import thin
 from fitdoctor.problem.blocks import jackknife_blocks
 from fitdoctor.problem.data import Problem
@@ -31,7 +32,7 @@ class Probe:
     def __post_init__(self) -> None:
         self.problem = replace(self.problem, fit_params={}, score_params={})
         self.metric = resolve_metrics(None, self._forest(), self.problem)[0]
-        self.blocks = jackknife_blocks(self.problem, self.problem.rows, BLOCKS)
+        self.blocks = jackknife_blocks(self.problem, BLOCKS)
 
     def _forest(self, share: float = 1.0) -> Any:
         kind = (
@@ -72,9 +73,5 @@ class Probe:
         if np.isnan(first.value - second.value):
             return ""
         label = self.metric.scale.label
-        errors = f"{_number(first)} {when} and {_number(second)} {otherwise}"
+        errors = f"{rough(first.value)} {when} and {rough(second.value)} {otherwise}"
         return f"A small forest's {label} is {errors}. "
-
-
-def _number(error: Measured) -> str:
-    return f"{error.value:,.0f}" if error.value >= 1000 else f"{error.value:.3g}"

@@ -15,7 +15,12 @@ from fitdoctor.phrases import count
 from fitdoctor.problem.finding import Finding
 
 MOST_CAUSES = 5
-UNPREPARED = ("could not convert string", "X contains NaN")
+ENCODE = "To have words and gaps encoded, pass fitdoctor.Request(model) as the model."
+HINTS = {
+    "could not convert string": ENCODE,
+    "X contains NaN": ENCODE,
+    "argument 'sample_weight'": "The metric takes no weights. Choose another, or leave them out.",
+}
 
 
 def record(results: Sequence[Cells]) -> Run:
@@ -53,10 +58,7 @@ def require_some(cells: Cells, *, fits_suffice: bool = False) -> None:
     if causes and (failed | ~cells.done).all():
         cause = next(t.cause for t, _, _ in cells.troubles if t.message in causes)
         message = f"All the {int(cells.done.sum())} fits failed. {causes.most_common(1)[0][0]}"
-        if any(sign in message for sign in UNPREPARED):
-            message += (
-                "\nTo have words and gaps encoded, pass fitdoctor.Request(model) as the model."
-            )
+        message += next((f"\n{hint}" for sign, hint in HINTS.items() if sign in message), "")
         raise InputError(message) from (cause if isinstance(cause, BaseException) else None)
 
 

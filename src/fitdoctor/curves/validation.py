@@ -25,6 +25,7 @@ class ValidationCurve(Curve):
     param_range: tuple[Any, ...]
     flexibility: tuple[float, ...] | None = field(default=None, repr=False)  # if it is known
     current: int | None = None  # the place of the given model's own value
+    rows: int | None = None  # that each fit trained on, in a diagnosis
     other: dict[str, "ValidationCurve"] = field(default_factory=dict, repr=False)
 
     @property

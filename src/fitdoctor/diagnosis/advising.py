@@ -12,8 +12,9 @@ from fitdoctor.diagnosis.growth import Growth
 from fitdoctor.diagnosis.parts import decomposition_of
 from fitdoctor.diagnosis.result import Remedy
 from fitdoctor.diagnosis.search import Patient
+from fitdoctor.diagnosis.signal import find_signal
 from fitdoctor.diagnosis.trying import Tried
-from fitdoctor.diagnosis.verdict import Reading, find_signal, read
+from fitdoctor.diagnosis.verdict import Reading, read
 from fitdoctor.problem.estimate import Estimate
 
 
@@ -53,9 +54,12 @@ def advise(patient: Patient, growth: Growth, tried: Tried, rows: int) -> Advised
     parts = decomposition_of(patient, growth, flexible, rows)
     reading = read(gains, pairs, for_given, for_improved, parts, signal=signal)
 
-    found = [*(remedy for _, remedy in pairs), for_given, for_improved, remedies.fewer_rows(gains)]
+    fewer = remedies.fewer_rows(gains)
+    found = [*(remedy for _, remedy in pairs), for_given, for_improved, fewer]
+    if fewer is not None and fewer.recommended and growth.better_history:
+        reading = reading.adding("The series drifts, so old rows mislead it.")
     if any(remedy.recommended and remedy.estimator is None for _, remedy in pairs):
-        reading = replace(reading, headline=f"{reading.headline} A candidate column would help.")
+        reading = reading.adding("A candidate column would help.")
     elif reading.verdict in ("at_floor", "no_signal"):
         found.append(remedies.new_measurements(gains.error))
     return Advised(

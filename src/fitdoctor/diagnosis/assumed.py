@@ -14,6 +14,7 @@ from fitdoctor.diagnosis.trying import Tried
 from fitdoctor.models.frames import column_names
 from fitdoctor.models.preparation import flat_steps
 from fitdoctor.models.roles import find_roles
+from fitdoctor.models.settings import final_step, is_tuner
 from fitdoctor.problem.arrays import thin
 from fitdoctor.problem.finding import Finding
 from fitdoctor.problem.splits import is_fold_count
@@ -25,6 +26,14 @@ UNKNOWN_KNOBS = (
     "No setting of this model was tried, because fitdoctor knows none. "
     "To try one, give param_name and param_range (--param and --values)."
 )
+OWN_SEARCH = (
+    "No setting was tried, because this model searches its own. "
+    "To see whether its ranges are wide enough, diagnose its best_estimator_."
+)
+ONE_SIDED = {
+    "recall": "Recall alone is perfect for a model that always predicts {!r}",
+    "precision": "Precision alone is best for a model that hardly ever predicts {!r}",
+}
 
 
 def describe_data(checkup: Checkup, bench: Bench, model: Any, test_rows: int, cv: Any) -> Data:
@@ -54,7 +63,12 @@ def describe_data(checkup: Checkup, bench: Bench, model: Any, test_rows: int, cv
 def about_the_model(growth: Growth, tried: Tried) -> list[Finding]:
     findings = list(record.notes(growth.bench.results[: len(growth.trials)]))
     if tried.main_knob is None:
-        findings.append(Finding("unknown_knobs", (), UNKNOWN_KNOBS))
+        searches = is_tuner(final_step(growth.top.base)[1])
+        findings.append(Finding("unknown_knobs", (), OWN_SEARCH if searches else UNKNOWN_KNOBS))
+    if (scale := growth.bench.scale).name in ONE_SIDED and scale.positive_class is not None:
+        trap = ONE_SIDED[scale.name].format(scale.positive_class)
+        message = f"{trap}, so a gain may be no real one. The metric 'f1' weighs both sides."
+        findings.append(Finding("one_sided_metric", (), message))
     troubles = [t for cells, _, _ in growth.top.cells.values() for t, _, _ in cells.troubles]
     warned = [t.message.strip() for t in troubles if t.stage == "warning"]
     heard = list(dict.fromkeys(message.splitlines()[0] for message in warned if message))
@@ -67,7 +81,8 @@ def _describe_folds(bench: Bench, cv: Any) -> str:
     problem, folds = bench.problem, len(bench.first_repeat)
     repeats = len(bench.every_fold) // folds
     if cv is not None and not is_fold_count(cv):
-        return f"{folds} folds of your splitter"
+        late = ", those with at least half of the longest history" * bench.folds.latest_last
+        return f"{folds} folds of your splitter{late}"
     how = "forward in time" if problem.time is not None else "shuffled"
     how += f", by {problem.unit_count:,} whole groups" if problem.groups is not None else ""
     return f"{folds} folds, {how}" + (f", {repeats} times over" if repeats > 1 else "")

@@ -34,7 +34,7 @@ class Trial:
     setting: Setting = field(default_factory=dict)
     train_scores: bool = False
     keep: bool = False  # the out-of-fold predictions
-    beyond: bool = False  # train on other rows than a trial of this size usually does
+    sample: int | None = None  # which of two samples that share no rows, if not the usual rows
     essential: bool = False
     cells: dict[int, tuple[Cells, int, int]] = field(default_factory=dict)  # by fold
 
@@ -78,12 +78,12 @@ class Bench:
     ) -> None:
         self.engine, self.problem, self.folds, self.metrics = engine, problem, folds, metrics
         self.scale = metrics[0].scale
-        self.blocks = jackknife_blocks(problem, problem.rows, block_count(metrics[0]))
+        self.blocks = jackknife_blocks(problem, block_count(metrics[0]))
         self.every_fold = range(per_repeat * repeats)  # any further ones are for learning curves
         self.first_repeat = self.every_fold[:per_repeat]
         self.first_folds = self.every_fold[:2]
         self.results: list[Cells] = []
-        self._splits: dict[tuple[int, bool], list[Split]] = {}
+        self._splits: dict[tuple[int, int | None], list[Split]] = {}
 
     def curve_folds(self, model: Any) -> range:
         """Repeats of a whole curve are worth having only where fits are quick."""
@@ -97,7 +97,7 @@ class Bench:
         for trials, folds in orders:
             for trial in dict.fromkeys(trials):
                 if missing := tuple(fold for fold in folds if fold not in trial.cells):
-                    flags = trial.size, trial.beyond, trial.train_scores, trial.keep
+                    flags = trial.size, trial.sample, trial.train_scores, trial.keep
                     together[missing, id(trial.base), tuple(trial.setting), flags].append(trial)
         grids = [self._grid(trials, key[0]) for key, trials in together.items()]
         results = self.engine.run(self.problem, *grids, stage=stage, share=share) if grids else []
@@ -108,8 +108,10 @@ class Bench:
 
     def _grid(self, trials: list[Trial], folds: Sequence[int]) -> Grid:
         first = trials[0]
-        if (key := (first.size, first.beyond)) not in self._splits:
-            self._splits[key] = (self.folds.beyond if first.beyond else self.folds.at)(first.size)
+        size, sample = key = first.size, first.sample
+        if key not in self._splits:
+            splits = self.folds.at(size) if sample is None else self.folds.apart(size)[sample]
+            self._splits[key] = splits
         return Grid(
             first.base,
             [self._splits[key][fold] for fold in folds],

@@ -140,16 +140,17 @@ class Growth:
         return share.clip(-np.inf, 0.0) if self.better_history else share
 
     def partners(self, count: int) -> list[tuple[Trial, Trial]]:
-        """Trials at half and a quarter of the top size, each with one on other rows."""
-        smaller = [self.at_most(self.top.size / 2**power) for power in range(1, count + 1)]
-        return [
-            (
-                trial,
-                trial.again(beyond=True, train_scores=False, label=f"{trial.label}, other rows"),
+        """Pairs of trials on rows apart, at half and a quarter of the top size."""
+
+        def on(sample: int, trial: Trial) -> Trial:
+            if sample == 0 and not self.bench.folds.latest_last:
+                return trial
+            return trial.again(
+                sample=sample, train_scores=False, label=f"{trial.label}, other rows"
             )
-            for trial in dict.fromkeys(smaller)
-            if trial is not None and trial.keep
-        ]
+
+        smaller = [self.at_most(self.top.size / 2**power) for power in range(1, count + 1)]
+        return [(on(0, one), on(1, one)) for one in dict.fromkeys(smaller) if one and one.keep]
 
     def spread(self, loss: Loss, partners: list[tuple[Trial, Trial]]) -> Spread | None:
         pairs = [(first.fits(loss), second.fits(loss)) for first, second in partners]

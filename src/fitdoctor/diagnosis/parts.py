@@ -25,7 +25,7 @@ def decomposition_of(
     own, theirs = given.partners(2), flexible.partners(1) if flexible and noise is None else []
     bench.run(
         "Splitting the error",
-        ([second for _, second in own + theirs], bench.first_repeat),
+        ([trial for pair in own + theirs for trial in pair], bench.first_repeat),
         share=0.3,
     )
     if (spread := given.spread(loss, own)) is None:

@@ -9,6 +9,7 @@ from fitdoctor.diagnosis.search import Order, Patient, Proposal, Search
 from fitdoctor.models.settings import final_step
 from fitdoctor.problem.metrics import PROBA
 
+REBALANCINGS = WEIGHTS, THRESHOLD = "balanced classes", "another threshold"
 UNEVEN = 1.5  # the commonest class's rows over the rarest's
 THRESHOLD_FREE = ("roc_auc", "average_precision", "neg_", "d2_", "top_k")
 POWERS = (1 / 3, 2 / 3, 1)  # of the classes' odds; the last is best for balanced accuracy
@@ -33,7 +34,7 @@ class Rebalancing(Search):
         prefix, last = final_step(model)
         if last.get_params().get("class_weight", "absent") is None:
             setting = {f"{prefix}class_weight": "balanced"}
-            trial = Trial("balanced classes", model, given.size, setting)
+            trial = Trial(WEIGHTS, model, given.size, setting)
             self.words[trial] = "Set class_weight to 'balanced' (now None)"
         # The wrapper would not pass weights on.
         if len(problem.classes) == 2 and hasattr(model, PROBA) and problem.weights is None:
@@ -44,7 +45,7 @@ class Rebalancing(Search):
                 moved = FixedThresholdClassifier(
                     clone(model), threshold=threshold, pos_label=rare, response_method=PROBA
                 )
-                trial = Trial("another threshold", moved, given.size)
+                trial = Trial(THRESHOLD, moved, given.size)
                 self.words[trial] = f"Predict {rare!r} from a probability of {threshold} (now 0.5)"
 
     def orders(self, round_: int) -> list[Order]:

@@ -73,7 +73,8 @@ def more_rows_after(change: Remedy, gains: Gains, growth: Growth) -> Remedy | No
     if (share := growth.share(rows, gains.rows)) is None:
         return None
     gain, words = gains.bounded(share.times(error)), f"{_collect(gains)} for the improved model"
-    advice = advice_for(gain, max(error, gains.negligible), MATERIAL)
+    least_error = WORTH_A_CHANGE / MATERIAL * gains.yardstick  # of which a gain is worth having
+    advice = advice_for(gain, max(error, least_error), MATERIAL)
     return replace(
         change,
         kind="more_rows",
@@ -138,7 +139,7 @@ def fewer_rows(gains: Gains) -> Remedy | None:
 
 def new_measurements(error: Estimate) -> Remedy:
     """Nothing here can measure this gain: it is anything up to the whole error."""
-    words = "Measure something new: these columns hold no more that any model here could use"
+    words = "Measure something new: these columns hold little more that any model here could use"
     return Remedy("more_features", Estimate(0.0, 0.0, abs(error.value)), "note", "inferred", words)
 
 

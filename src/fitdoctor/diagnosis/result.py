@@ -74,6 +74,7 @@ class Data:
     left_out: dict[str, str] = field(default_factory=dict)  # the reason for each column
     validation: str = ""  # how the folds were made
     notes: tuple[str, ...] = ()  # from reading the file
+    code: str = ""  # that reads the file into the same X and y
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -51,7 +51,7 @@ def score_once(bench: Bench, chosen: Trial, given: Trial, held: Index, seed: int
         metrics,
         train_scores=False,
         most_train_rows=MOST_TRAIN_ROWS,
-        blocks=jackknife_blocks(whole, held, block_count(metrics[0])),
+        blocks=jackknife_blocks(whole, block_count(metrics[0]), held),
         label="test",
         essential=True,
     )

@@ -165,6 +165,7 @@ def curve_over(
         floor=floor,
         model=describe_model(given.base),
         current=trials.index(given) if given in trials else None,
+        rows=given.size,
         **parameter.as_fields(),
     )
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from numbers import Number
@@ -14,7 +15,7 @@ from fitdoctor.engine.subset import Side, Subset
 from fitdoctor.errors import InputError
 from fitdoctor.problem import formulas
 from fitdoctor.problem.arrays import Floats, Index, take
-from fitdoctor.problem.data import Problem, class_codes
+from fitdoctor.problem.data import class_codes
 from fitdoctor.problem.formulas import Array
 from fitdoctor.problem.metrics import PREDICT, PROBA, Metric
 from fitdoctor.problem.replay import Replay
@@ -62,7 +63,8 @@ def score_answers(answers: Answers, subset: Subset, grid: Grid) -> Piece:
     if grid.train_scores:
         piece.train = scores("train")
     if (blocks := grid.blocks) is not None:
-        piece.replicates = attempt(lambda: judge.replicates(grid.metrics[0], blocks), None)
+        whole = piece.validation[0]
+        piece.replicates = attempt(lambda: judge.replicates(grid.metrics[0], blocks, whole), None)
     kept = [method for method in grid.keep if method in answers.methods]
     piece.predictions = attempt(lambda: {m: judge.aligned(m, "validation") for m in kept}, {})
     return piece
@@ -108,15 +110,29 @@ class _Judge:
         truth = self.problem.truth[self.subset.rows(side)]
         return metric.apply(truth, *self._response(metric, side), self.subset.weights(side))
 
-    def replicates(self, metric: Metric, blocks: Index) -> Array:
-        rows = self.subset.rows("validation")
-        if metric.formula is not None:
-            method, responses = self._response(metric, "validation")
-            truth, kept = self.problem.truth[rows], without_each_block(self.problem, rows, blocks)
-            with np.errstate(invalid="ignore", divide="ignore"):
-                return np.array([metric.apply(truth, method, one, kept) for one in responses])
-        parts = [np.flatnonzero(blocks[rows] != block) for block in range(blocks.max() + 1)]
-        return np.array([self._call_scorer(metric, "validation", part) for part in parts]).T
+    def replicates(self, metric: Metric, blocks: Index, whole: Array) -> Array:
+        """[setting, block]: the score without each block, where `whole` is that with all."""
+        own = blocks[self.subset.rows("validation")]
+        present = np.unique(own)
+        scores = np.repeat(whole[:, None], blocks.max() + 1, axis=1)
+        scores[:, present] = self._on_parts(metric, own != present[:, None])
+        return scores
+
+    def _on_parts(self, metric: Metric, parts: Array) -> Array:
+        """[setting, part], from a mask of the validation rows for each part."""
+        scores = np.full((len(self.answers.settings), len(parts)), np.nan)
+        if metric.formula is None:
+            for at in np.flatnonzero(parts.any(axis=1)):
+                with suppress(ValueError):  # as where a part lacks a class
+                    scores[:, at] = self._call_scorer(metric, "validation", parts[at].nonzero()[0])
+            return scores
+        method, responses = self._response(metric, "validation")
+        truth = self.problem.truth[self.subset.rows("validation")]
+        weights = self.subset.weights("validation")
+        kept = parts * (1.0 if weights is None else weights)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            scores[:] = [metric.apply(truth, method, one, kept) for one in responses]
+        return scores
 
     def _response(self, metric: Metric, side: Side) -> tuple[str, Array]:
         method = next((way for way in metric.responses if way in self.answers.methods), None)
@@ -156,12 +172,6 @@ class _Judge:
 
         models = map(replayed, range(len(answers.settings)))
         return np.array([_number(metric.scorer(model, None, *y, **params)) for model in models])
-
-
-def without_each_block(problem: Problem, rows: Index, blocks: Index) -> Floats:
-    """Weights [block, row] that leave each block out in turn."""
-    kept = (blocks[rows] != np.arange(blocks.max() + 1)[:, None]).astype(np.float64)
-    return np.asarray(kept if problem.weights is None else kept * problem.weights[rows])
 
 
 def _number(score: Any) -> float:

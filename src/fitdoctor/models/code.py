@@ -13,7 +13,7 @@ from fitdoctor.models.preparation import flat_steps
 from fitdoctor.models.settings import default_parameters
 
 LINE = 88
-UNINFORMATIVE = ("random_state", "n_jobs", "verbose", "early_stopping", "missing")
+UNINFORMATIVE = ("random_state", "n_jobs", "verbose", "early_stopping", "missing", "error_score")
 
 
 class NotWritable(Exception):
@@ -23,7 +23,8 @@ class NotWritable(Exception):
 def describe_model(estimator: Any) -> str:
     """The steps' names, and the last one's simple settings that differ from its defaults."""
     *before, last = flat_steps(estimator)
-    changed = [
+    wrapped = [last.get_params(deep=False).get(name) for name in ("estimator", "regressor")]
+    changed = [describe_model(inner) for inner in wrapped if hasattr(inner, "get_params")] + [
         f"{name}={value:g}" if isinstance(value, float) else f"{name}={value!r}"
         for name, default in default_parameters(type(last))
         if isinstance(value := getattr(last, name, None), int | float | str)

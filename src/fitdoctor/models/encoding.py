@@ -50,7 +50,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Floats:
-        columns = {name: column for name, column in as_pandas(X).items() if name not in self.drop}
+        frame = as_pandas(X)
+        self.columns_ = list(frame)
+        columns = {name: column for name, column in frame.items() if name not in self.drop}
         given = dict.fromkeys(self.mixed, "category") | dict.fromkeys(self.texts, "text")
         self.roles_ = {name: given.get(name) or stored_role(one) for name, one in columns.items()}
         numbers = self._numbers(columns)
@@ -80,27 +82,31 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self._joined(columns, np.array(list(self._numbers(columns).values())), codes, means)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
-        names = [*self.numbers_, *(f"{self.numbers_[at]} (is a gap)" for at in self.gapped_)]
+        given = self.columns_ if input_features is None else input_features
+        labels = dict(zip(self.columns_, map(_label, given), strict=True))
+        names = [labels[name] + part for name, part in self.numbers_]
+        names += [f"{names[at]} (is a gap)" for at in self.gapped_]
         for name, indicators in self.indicators_.items():
-            names += [f"{_label(name)} = {level or '(gap)'}" for level in indicators.names]
-        names += [_label(name) for name, table in self.means_.items() for _ in table.T]
+            names += [f"{labels[name]} = {level or '(gap)'}" for level in indicators.names]
+        names += [labels[name] for name, table in self.means_.items() for _ in table.T]
         for name, words in self.words_.items():
-            names += words.get_feature_names_out([_label(name)])
+            names += words.get_feature_names_out([labels[name]])
         return np.array(names, dtype=object)
 
     def _of(self, role: str) -> list[Hashable]:
         return [name for name, own in self.roles_.items() if own == role]
 
-    def _numbers(self, columns: Columns) -> dict[str, Floats]:
+    def _numbers(self, columns: Columns) -> dict[tuple[Hashable, str], Floats]:
+        """By the column, and the part of it."""
         numbers = {}
         for name, role in self.roles_.items():
-            column, label = columns[name], _label(name)
+            column = columns[name]
             if role == "number":
                 column = column.dt.total_seconds() if column.dtype.kind == "m" else column
                 values = column.to_numpy(dtype=np.float64, na_value=np.nan)
-                numbers[label] = np.where(np.isinf(values), np.nan, values)
+                numbers[name, ""] = np.where(np.isinf(values), np.nan, values)
             elif role == "date":
-                numbers |= {f"{label} ({part})": one for part, one in _calendar(column).items()}
+                numbers |= {(name, f" ({part})"): one for part, one in _calendar(column).items()}
         return numbers
 
     def _fit_means(self, codes: dict[Hashable, Codes], y: Any) -> list[Floats]:

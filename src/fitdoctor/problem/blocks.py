@@ -6,12 +6,18 @@ from fitdoctor.errors import InputError
 from fitdoctor.problem.arrays import Index
 from fitdoctor.problem.data import Problem
 
+STRETCHES = 30  # only the latest are validated, and each window needs two of its own
 
-def jackknife_blocks(problem: Problem, rows: Index, count: int) -> Index:
-    """A block for each row of X, for intervals: of whole units, or of stretches of time."""
+
+def jackknife_blocks(problem: Problem, count: int, test_rows: Index | None = None) -> Index:
+    """A block for each row of X, for intervals: of whole units, or of stretches of time.
+
+    They divide the `test_rows`, or else the rows that the folds share.
+    """
+    rows = problem.rows if test_rows is None else test_rows
     blocks = np.zeros(len(problem.truth), dtype=np.intp)
     if problem.time is not None and problem.groups is None:
-        stretches = max(min(count, len(rows) // 10), 2)
+        stretches = STRETCHES if test_rows is None else max(min(count, len(rows) // 10), 2)
         rank = problem.time[rows].argsort(kind="stable").argsort()
         blocks[rows] = rank * stretches // len(rows)
     else:

@@ -71,20 +71,34 @@ def auc(truth: Array, ranking: Array, weights: Array | None) -> Array:
     """The chance that a row of the second class outranks one of the first; ties count half."""
     if ranking.ndim > 1:
         return np.array([auc(truth, one, weights) for one in ranking])
+    positive, negative = _by_rank(truth, ranking, weights)
+    wins = (positive * (negative.cumsum(axis=-1) - negative / 2)).sum(axis=-1)
+    return _ratio(wins, positive.sum(axis=-1) * negative.sum(axis=-1), undefined=np.nan)
+
+
+def average_precision(truth: Array, ranking: Array, weights: Array | None) -> Array:
+    """The precision down to each row of the second class, averaged over those rows."""
+    if ranking.ndim > 1:
+        return np.array([average_precision(truth, one, weights) for one in ranking])
+    positive, negative = _by_rank(truth, -ranking, weights)
+    precision = _ratio(positive.cumsum(axis=-1), (positive + negative).cumsum(axis=-1))
+    return _ratio((positive * precision).sum(axis=-1), positive.sum(axis=-1))
+
+
+def _by_rank(truth: Array, ranking: Array, weights: Array | None) -> tuple[Array, Array]:
+    """The weight of the second class and of the first at each distinct value, the lowest first."""
     order = ranking.argsort()
     ranked = ranking[order]
     ties = np.flatnonzero(np.r_[True, ranked[1:] != ranked[:-1]])
     mass = np.ones(len(truth)) if weights is None else weights[..., order]
     positive = np.add.reduceat(mass * (truth[order] == 1), ties, axis=-1)
-    negative = np.add.reduceat(mass * (truth[order] != 1), ties, axis=-1)
-    wins = (positive * (negative.cumsum(axis=-1) - negative / 2)).sum(axis=-1)
-    return _ratio(wins, positive.sum(axis=-1) * negative.sum(axis=-1), undefined=np.nan)
+    return positive, np.add.reduceat(mass * (truth[order] != 1), ties, axis=-1)
 
 
 def class_score(
     truth: Array, predicted: Array, weights: Array | None, *, kind: str, average: str | int
 ) -> Array:
-    """Precision, recall or F1: of the class with the code `average`, or averaged as it names."""
+    """Precision, recall, F1 or Jaccard: of the class with the code `average`, or so averaged."""
     codes = [average] if isinstance(average, int) else np.union1d(truth, predicted)
     shares = [
         np.broadcast_arrays(
@@ -96,7 +110,8 @@ def class_score(
         for code in codes
     ]
     hits, called, actual, present = np.moveaxis(np.array(shares), 1, 0)
-    base = {"precision": called, "recall": actual, "f1": (called + actual) / 2}[kind]
+    both = called + actual
+    base = {"precision": called, "recall": actual, "f1": both / 2, "jaccard": both - hits}[kind]
     counts = {"weighted": actual, "balanced": actual > 0, "macro": present}.get(
         str(average), np.ones_like(hits)
     )

@@ -20,7 +20,7 @@ Formula = Callable[[Array, Array, Array | None], Array]
 
 PREDICT, PROBA, DECISION = "predict", "predict_proba", "decision_function"
 RMSE, MSE, MAE = "neg_root_mean_squared_error", "neg_mean_squared_error", "neg_mean_absolute_error"
-BRIER = "neg_brier_score"
+BRIER, AVERAGE_PRECISION = "neg_brier_score", "average_precision"
 OWN_SCORE = "score"
 MADE_SCORER = type(get_scorer("r2"))
 
@@ -32,6 +32,8 @@ SHORT_NAMES = {
     "brier": BRIER,
     "log_loss": "neg_log_loss",
     "auc": "roc_auc",
+    "ap": AVERAGE_PRECISION,
+    "mcc": "matthews_corrcoef",
     "error_rate": "accuracy",
 }
 # These errors are a mean squared error, or a multiple of one, to this power.
@@ -41,6 +43,19 @@ POWERS: dict[Formula | None, float] = {
     formulas.r2: 1,
     formulas.neg_brier: 1,
 }
+# Parts of scikit-learn's names that tell what a metric is for.
+FOR_CLASSES = (
+    "accuracy",
+    "auc",
+    "brier",
+    "f1",
+    "jaccard",
+    "log_loss",
+    "matthews",
+    "precision",
+    "recall",
+)
+FOR_NUMBERS = ("error", "r2", "deviance", "variance")
 AFFIRMATIVE = {"1", "yes", "y", "true", "positive", "pos"}
 
 
@@ -71,12 +86,16 @@ class Metric:
     responses: tuple[str, ...] = ()  # the estimator's methods that the formula reads, best first
     formula: Formula | None = None
     scorer: Any = None
+    ranked_class: int = 1  # the code of the class that a ranking should put first
 
     def apply(self, truth: Array, method: str, response: Array, weights: Array | None) -> Array:
         """The formula on a response of this method."""
         assert self.formula is not None
-        ranks_by_chance = method == PROBA and DECISION in self.responses
-        return self.formula(truth, response[..., 1] if ranks_by_chance else response, weights)
+        if DECISION not in self.responses:
+            return self.formula(truth, response, weights)
+        code = self.ranked_class
+        ranking = response[..., code] if method == PROBA else response if code else -response
+        return self.formula(truth == code, ranking, weights)
 
     @property
     def needs_model(self) -> bool:
@@ -107,7 +126,12 @@ def _class_score(name: str, familiar: str, kind: str, average: str | int) -> Met
     return _share(name, familiar, partial(formulas.class_score, kind=kind, average=average))
 
 
-CLASS_SCORES = {"f1": "F1", "precision": "precision", "recall": "recall"}
+CLASS_SCORES = {
+    "f1": "F1",
+    "precision": "precision",
+    "recall": "recall",
+    "jaccard": "Jaccard index",
+}
 NAMED = {
     "regression": [
         _loss(RMSE, "RMSE", formulas.neg_rmse),
@@ -175,10 +199,11 @@ def _resolve(scoring: Any, estimator: Any, problem: Problem) -> Metric:
         scale = Scale(name, "1 - score", "score", 1.0, 0.0 if known else -inf)
         return Metric(scale, scorer=check_scoring(estimator))
     metric = _named(name, problem)
-    if metric.responses and not any(hasattr(estimator, way) for way in metric.responses):
+    needed = metric.responses or [PROBA] * name.startswith("roc_auc_ov")
+    if needed and not any(hasattr(estimator, way) for way in needed):
         raise InputError(
-            f"The metric {scoring!r} needs {' or '.join(metric.responses)}, which "
-            f"{type(estimator).__name__} lacks. Choose another metric, such as 'accuracy'."
+            f"The metric {scoring!r} needs {' or '.join(needed)}, which "
+            f"the model lacks. Choose another metric, such as 'accuracy'."
         )
     # Parameters routed to the scorer are for scikit-learn's own to interpret.
     return Metric(metric.scale, scorer=get_scorer(name)) if problem.score_params else metric
@@ -198,32 +223,47 @@ def _default(estimator: Any, problem: Problem) -> str:
 
 
 def _named(name: str, problem: Problem) -> Metric:
-    if problem.task == "classification" and name in (*CLASS_SCORES, "roc_auc"):
-        if len(problem.classes) > 2:
-            instead = "roc_auc_ovr" if name == "roc_auc" else f"{name}_macro"
-            raise InputError(
-                f"{name!r} is for two classes, and the target has {len(problem.classes)}. "
-                f"Use {instead!r}."
-            )
-        if name in CLASS_SCORES:
-            code = _positive_code(problem)
-            metric = _class_score(name, CLASS_SCORES[name], name, code)
-            positive = str(problem.classes[code])
-            return replace(metric, scale=replace(metric.scale, positive_class=positive))
+    if len(problem.classes) > 2 and name in (*CLASS_SCORES, "roc_auc"):
+        instead = "roc_auc_ovr" if name == "roc_auc" else f"{name}_macro"
+        raise InputError(
+            f"{name!r} is for two classes, and the target has {len(problem.classes)}. "
+            f"Use {instead!r}."
+        )
+    if len(problem.classes) == 2 and name in (*CLASS_SCORES, AVERAGE_PRECISION):
+        return _of_positive_class(name, problem)
     for metric in NAMED[problem.task]:
         if metric.scale.name == name:
             return metric
     if name not in (names := get_scorer_names()):
         raise ArgumentError(f"Unknown metric {name!r}. {suggest(name, [*SHORT_NAMES, *names])}")
-    classes_only = {*CLASS_SCORES, *(metric.scale.name for metric in NAMED["classification"])}
-    if problem.task == "regression" and name in classes_only:
-        raise InputError(f"{name!r} is for classes, and this is a regression. Try 'rmse' or 'r2'.")
+    _check_task(name, problem)
     words = name.removeprefix("neg_").replace("_", " ")
     loss = name.startswith("neg_")
     scale = Scale(name, words, words) if loss else Scale(name, f"1 - {words}", words, 1.0)
     if name == "positive_likelihood_ratio":
         scale = replace(scale, lowest=-inf)
     return Metric(scale, scorer=get_scorer(name))
+
+
+def _check_task(name: str, problem: Problem) -> None:
+    """Numbered classes, such as ratings, may well be judged by how far off they are."""
+    if problem.task == "regression" and any(word in name for word in FOR_CLASSES):
+        raise InputError(f"{name!r} is for classes, and this is a regression. Try 'rmse' or 'r2'.")
+    if problem.classes.dtype.kind not in "biuf" and any(word in name for word in FOR_NUMBERS):
+        raise InputError(
+            f"{name!r} is for numbers, and the target has classes such as "
+            f"{str(problem.classes[0])!r}. Try 'brier', 'accuracy' or 'f1_macro'."
+        )
+
+
+def _of_positive_class(name: str, problem: Problem) -> Metric:
+    code = _positive_code(problem)
+    if name == AVERAGE_PRECISION:
+        metric = _share(name, "average precision", formulas.average_precision, DECISION, PROBA)
+    else:
+        metric = _class_score(name, CLASS_SCORES[name], name, code)
+    scale = replace(metric.scale, positive_class=str(problem.classes[code]))
+    return replace(metric, scale=scale, ranked_class=code)
 
 
 def _positive_code(problem: Problem) -> int:

@@ -49,14 +49,22 @@ class Folds:
         """Each fold with `size` training rows, or the whole units that come nearest."""
         return [Split(self._head(s.train, size), s.validation, s.fold) for s in self.splits]
 
-    def beyond(self, size: int) -> list[Split]:
-        """For each fold, as many rows again as `at(size)` has, and none of the same."""
-        splits = []
+    def apart(self, size: int) -> tuple[list[Split], list[Split]]:
+        """For each fold, two samples of `size` rows that share none. The first is `at(size)`.
+
+        But in a time series both span the history, or their drift would pass for variance.
+        """
+        firsts, seconds = [], []
         for split in self.splits:
-            taken = len(self._head(split.train, size))
-            rest = split.train[:-taken] if self.latest_last else split.train[taken:]
-            splits.append(Split(self._head(rest, size), split.validation, split.fold))
-        return splits
+            if self.latest_last:
+                places = np.random.default_rng(split.fold).permutation(len(split.train))
+                first, second = (split.train[np.sort(places[at : at + size])] for at in (0, size))
+            else:
+                first = self._head(split.train, size)
+                second = self._head(split.train[len(first) :], size)
+            firsts.append(replace(split, train=first))
+            seconds.append(replace(split, train=second))
+        return firsts, seconds
 
     def thinned(self, train_rows: int, validation_rows: int) -> "Folds":
         """The same folds with no more than about this many rows on each side."""

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 from fitdoctor.report import sliders
 from fitdoctor.report.formats import Summary, real, share, with_interval
 from fitdoctor.report.plots import Panel, curves, panels
@@ -70,23 +72,32 @@ def gain_bars(summary: Summary) -> list[GainBar]:
     return [bar(remedy) for remedy in remedies]
 
 
-def _evidence(summary: Summary, learning: Panel, interactive: bool) -> list[Exhibit]:
-    shown = [
-        Exhibit(learning, "Would more rows help?", answer_for(summary["learning_curve"]).headline)
-    ]
+def _evidence(summary: Summary, draw: Panel, interactive: bool) -> list[Exhibit]:
+    learning = summary["learning_curve"]
+    shown = [Exhibit(draw, "Would more rows help?", answer_for(learning).headline)]
     if curve := summary["validation_curve"]:
-        shown.append(_exhibit("Would another setting help?", curve))
-    if interactive and summary["surface"]:
-        shown.append(_complexity(summary["surface"], summary["baseline"]))
+        shown.append(_exhibit("Would another setting help?", curve, _basis(curve, learning)))
+    if interactive and (surface := summary["surface"]):
+        exhibit = _complexity(surface, summary["baseline"])
+        shown.append(replace(exhibit, note=_basis(surface, learning)))
     if parts := summary["decomposition"]:
-        shown.append(_exhibit("Where does the error come from?", parts))
+        shown.append(_exhibit("Where does the error come from?", parts, parts["note"]))
     if interactive and (curve := summary["feature_curve"]):
-        shown.append(_exhibit("Would fewer columns help?", curve))
+        shown.append(_exhibit("Would fewer columns help?", curve, _basis(curve, learning)))
     return shown
 
 
-def _exhibit(title: str, part: Summary) -> Exhibit:
-    return Exhibit(panels(part)[-1], title, answer_for(part).headline, part.get("note", ""))
+def _exhibit(title: str, part: Summary, note: str) -> Exhibit:
+    return Exhibit(panels(part)[-1], title, answer_for(part).headline, note)
+
+
+def _basis(curve: Summary, learning: Summary) -> str:
+    """Why the given model's error is not that of the learning curve, where it is not."""
+    folds, all_folds = (np.shape(one["validation_scores"])[-1] for one in (curve, learning))
+    rows = curve.get("rows") or (curve if "sizes" in curve else learning)["sizes"][-1]
+    if (folds, rows) == (all_folds, learning["sizes"][-1]):
+        return ""
+    return f"From {folds} folds of {rows:,} training rows, so the figures differ from those above."
 
 
 def _complexity(surface: Summary, baseline: float | None) -> Exhibit:

@@ -50,6 +50,10 @@ class Market:
         }
         return dict(sorted(designs.items(), key=lambda pair: pair[1].error.value))
 
+    def farthest(self) -> list[Design]:
+        """Each set with the most rows that its forecast can vouch for."""
+        return [self.design(c, int(self.forecast(c).validated_rows)) for c in self.growths]
+
     def reaching(self, error: float) -> dict[Choice, Design]:
         """Each set that gets to this error, with the fewest rows that do; the cheapest first."""
         designs = {}

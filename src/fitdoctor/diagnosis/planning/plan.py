@@ -26,6 +26,7 @@ from fitdoctor.errors import InputError
 from fitdoctor.models.code import describe_model
 from fitdoctor.models.frames import as_pandas, column_names
 from fitdoctor.models.settings import is_slow
+from fitdoctor.phrases import rough
 from fitdoctor.problem.data import Problem, require_target
 from fitdoctor.problem.metrics import resolve_metrics
 from fitdoctor.problem.splits import in_unrelated_orders, is_fold_count, make_folds
@@ -108,7 +109,9 @@ def plan(
         pilot_cost = prices.per_row(prices.everything) * len(problem.rows)
         scale = next(iter(market.growths.values())).curve.scale
         result = Plan(
-            headline=_headline(best, scale.label, target_error, budget),
+            headline=_collect(best, prices.rows_in_hand)
+            if best
+            else _out_of_reach(market, scale.label, target_error, budget),
             best=best,
             options=tuple(designs.values()),
             all_features=designs.get(prices.everything),
@@ -150,14 +153,21 @@ def _designs(market: Market, budget: float | None, target: float | None) -> dict
     return market.with_ties(within)
 
 
-def _headline(
-    best: Design | None, label: str, target_error: float | None, budget: float | None
-) -> str:
-    if best is None:
-        within = "" if budget is None else f" within a budget of {budget:,.10g}"
-        return f"No design reaches {label} {target_error:g} with this model{within}."
+def _collect(best: Design, rows_in_hand: int) -> str:
+    rows, new = f"Collect {best.rows:,} rows", best.rows - rows_in_hand
+    if rows_in_hand and new > 0:
+        rows = f"Collect {new:,} more rows ({best.rows:,} in all)"
+    elif rows_in_hand:
+        rows = f"Use {best.rows:,} of the rows in hand"
     what = ", ".join(best.bought) if best.bought else "only the free columns"
     doubt = " That is more rows than a pilot of this size can vouch for." if best.far else ""
-    return (
-        f"Collect {best.rows:,} rows with {what}, for a cost of {round(best.cost, 2):,.10g}.{doubt}"
-    )
+    return f"{rows} with {what}, for a cost of {round(best.cost, 2):,.10g}.{doubt}"
+
+
+def _out_of_reach(market: Market, label: str, target: float | None, budget: float | None) -> str:
+    within = "" if budget is None else f" within a budget of {budget:,.10g}"
+    designs = market.farthest() if budget is None else market.affordable(budget).values()
+    said = f"No design reaches {label} {target:g} with this model{within}."
+    if (best := min(designs, key=lambda design: design.error.value, default=None)) is None:
+        return said
+    return f"{said} The best has about {rough(best.error.value)}, with {best.rows:,} rows."

@@ -40,11 +40,8 @@ def frontier(ax: Axes, plan: Summary) -> None:
         ax.axhline(plan["target_error"], color=marks.ink(), linewidth=1, label="Target")
     for turn, step in enumerate(changes(plan), start=1):
         at = step["budget"], float(step["design"]["error"]["value"])
-        label = (
-            marks.literal(f"{turn}: {purchase(step['design'], 3)}", 26)
-            if turn <= MOST_NAMED
-            else None
-        )
+        bought = marks.literal(f"{turn}: {purchase(step['design'], 3)}")
+        label = bought if turn <= MOST_NAMED else None
         ax.plot(*at, "D", color=marks.BLUE, markersize=6, zorder=4, label=label)
         ax.annotate(
             str(turn),

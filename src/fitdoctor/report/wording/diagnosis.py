@@ -78,7 +78,8 @@ def _remarks(summary: Summary) -> list[Remark]:
         if remedy["advice"] == "note"
     ]
     if useless := [_briefly(remedy, summary) for remedy in remedies if remedy["advice"] == "no"]:
-        remarks.append(Remark(ADVICE["no"], ", ".join(useless), "no"))
+        why = ". None gets past a constant guess." * (summary["verdict"] == "no_signal")
+        remarks.append(Remark(ADVICE["no"], ", ".join(useless) + why, "no"))
     return remarks
 
 
@@ -102,9 +103,10 @@ def _briefly(remedy: Summary, summary: Summary) -> str:
 
 
 def _error_now(summary: Summary) -> Fact:
-    constant = f"A constant guess has {number(summary['baseline'])}."
+    better = ", which is better" * (real(summary["baseline"]) < real(summary["error"]["value"]))
+    constant = f"A constant guess has {number(summary['baseline'])}{better}."
     curve = summary["learning_curve"]
-    measured = {summary["scale"]["label"]: curve["validation"]["value"][-1], **summary["familiar"]}
+    measured = _quoted(summary, curve["validation"]["value"][-1]) | summary["familiar"]
     familiar = _familiar(f"Measured with {amount(curve['sizes'][-1])} rows: ", measured)
     return _error("Error now", summary, summary["error"], [*familiar, constant])
 
@@ -112,12 +114,25 @@ def _error_now(summary: Summary) -> Fact:
 def _test_error(summary: Summary) -> Fact:
     if summary["test"] is None:
         return Fact("Test error", "not measured", ["The run ended before the test."])
-    details = [*_familiar("", summary["test_familiar"]), f"Tested once: {summary['chosen']}."]
+    score = _quoted(summary, summary["test"]["value"]) if summary["scale"]["perfect"] else {}
+    details = _familiar("", score | summary["test_familiar"])
+    details.append(f"Tested once: {summary['chosen']}.")
     if gain := summary["test_gain"]:
-        details.append(f"Gain over the given model there: {with_interval(gain)}.")
+        before = f"The given model has {_given_on_test(summary)} there"
+        details.append(f"{before}: a gain of {with_interval(gain)}.")
     if optimism := summary["optimism"]:
         details.append(f"Optimism (test less validation error): {with_interval(optimism)}.")
     return _error("Test error", summary, summary["test"], details)
+
+
+def _quoted(summary: Summary, error: float | None) -> Summary:
+    """The metric as people quote it: F1 itself, where the error is 1 - F1."""
+    scale = summary["scale"]
+    return {scale["familiar"]: scale["perfect"] - real(error) if scale["perfect"] else error}
+
+
+def _given_on_test(summary: Summary) -> str:
+    return number(real(summary["test"]["value"]) + real(summary["test_gain"]["value"]))
 
 
 def _familiar(opening: str, scores: Summary) -> list[str]:
@@ -134,7 +149,7 @@ def _contradiction(summary: Summary) -> list[str]:
     gain = summary["test_gain"]
     if not gain or real(gain["high"]) >= 0:
         return []
-    given = number(real(summary["test"]["value"]) + real(gain["value"]))
+    given = _given_on_test(summary)
     return [
         f"The test rows contradict the advice: the given model has {given} there, and the changed "
         f"one {number(summary['test']['value'])}. Check it on new rows before you follow it."
