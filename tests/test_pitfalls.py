@@ -6,11 +6,12 @@ import pytest
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris, make_classification
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestRegressor
+from sklearn.ensemble import AdaBoostClassifier, ExtraTreesClassifier, RandomForestRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import average_precision_score, f1_score, mean_squared_error
 from sklearn.model_selection import GridSearchCV, KFold, TimeSeriesSplit
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -206,6 +207,22 @@ def test_several_metrics_share_one_fit(tmp_path):
     assert len(logged(tmp_path / "log")) == 5
     alone = fd.learning_curve(Line(), X, y, train_sizes=[40], scoring="r2")
     np.testing.assert_array_equal(curve.other["r2"].validation_scores, alone.validation_scores)
+
+
+def test_a_wrapper_that_takes_no_weights_is_still_scored_with_them():
+    X, y = RINGS.sample(120)
+    model = OneVsRestClassifier(LogisticRegression())
+    curve = fd.learning_curve(model, X, y, sample_weight=1 + y, train_sizes=[80])
+    assert np.isfinite(curve.validation_scores).all()
+    assert "weights" in [finding.kind for finding in curve.findings]
+
+
+def test_a_ranking_from_one_class_costs_only_its_own_cell():
+    X, y = np.arange(60.0)[:, None] % 40, np.arange(60) % 40 >= 10
+    options = {"cv": [(np.arange(40), np.arange(40, 60))], "train_sizes": [5, 40], "shuffle": False}
+    with pytest.warns(UserWarning, match="only one"):
+        curve = fd.learning_curve(AdaBoostClassifier(), X, y, scoring="auc", **options)
+    np.testing.assert_array_equal(curve.validation_scores, [[np.nan], [1]])
 
 
 @pytest.mark.parametrize(("labels", "positive"), [(["no", "yes"], "yes"), ([-1, 1], "1")])

@@ -12,6 +12,7 @@ from scipy import sparse
 from sklearn import model_selection
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_classification, make_regression
+from sklearn.ensemble import StackingClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import get_scorer_names
 from sklearn.svm import SVC
@@ -86,6 +87,7 @@ def test_unusual_inputs_agree():
     both(Ridge(), X, np.c_[y, X[:, 0]], scoring="r2")
     both(Ridge(), X, y, scoring="r2", params={"sample_weight": np.arange(90) + 1.0})
     both(Ridge(), X, y, scoring=lambda model, X, y: model.coef_[0])
+    both(StackingClassifier([("a", LogisticRegression())], cv=2), X, y, scoring="roc_auc")
     both(KMeans(2, random_state=0), X, None)
 
 

@@ -346,6 +346,21 @@ def test_custom_scorers(scorer):
     assert diagnosis.test.low < diagnosis.test.value < diagnosis.test.high
 
 
+def test_a_scorer_that_refuses_one_fold_costs_only_that_fold():
+    X, y = HOUSES.sample(520)
+    y[0] = -1
+
+    def positive_only(truth, predicted):
+        if truth.min() < 0:
+            raise ValueError("negative")
+        return root_mean_squared_error(truth, predicted)
+
+    scorer = make_scorer(positive_only, greater_is_better=False)
+    diagnosis = diagnose(LinearRegression(), X, y, scoring=scorer, test=np.arange(420, 520))
+    assert diagnosis.verdict == "high_bias"
+    assert {failure.message for failure in diagnosis.run.failures} == {"ValueError: negative"}
+
+
 def reviews():
     rng = np.random.default_rng(0)
     liked = rng.random(520) < 0.5

@@ -182,6 +182,12 @@ def test_changed_code_misses_the_cache(tmp_path, monkeypatch, edited):
     assert stored(tmp_path) == 2 * CELLS
 
 
+def test_numpys_functions_are_cached_by_name(tmp_path):
+    for function in (np.sin, np.cos, np.sin):
+        curve(make_pipeline(FunctionTransformer(function), Ridge()), cache=tmp_path)
+    assert stored(tmp_path) == 2 * CELLS
+
+
 def test_what_cannot_be_fingerprinted_is_not_cached(tmp_path):
     lock = threading.Lock()
 

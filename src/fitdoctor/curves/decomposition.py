@@ -20,7 +20,7 @@ from fitdoctor.curves.result import Audited, Run
 from fitdoctor.problem.arrays import Floats, Index
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.estimate import Z90, Estimate
-from fitdoctor.problem.metrics import PREDICT, PROBA
+from fitdoctor.problem.metrics import PREDICT, PROBA, offers
 
 PARTS = ("bias", "variance", "noise", "total")
 UPPER_BOUND = (
@@ -46,7 +46,7 @@ class Loss:
         if problem.task == "regression":
             return cls("squared error", PREDICT)
         classes = len(problem.classes)
-        if hasattr(estimator, PROBA) and not zero_one:
+        if offers(estimator, PROBA) and not zero_one:
             return cls("Brier score", PROBA, classes, 0.5 if classes == 2 else 1.0)
         return cls("0-1 loss", PREDICT, classes, 0.5)
 

@@ -1,7 +1,9 @@
 """The bench on which every model is tried: the same folds, rows and metric for all."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -135,11 +137,12 @@ class Bench:
         cells, seconds = Cells(self._grid([average], folds)), sum(m.seconds for m in members)
         for place, fold in enumerate(folds):
             answers = self._mean([member.predictions(fold) for member in members])
-            piece = score_answers(
-                answers, Subset(self.problem, cells.grid.splits[place]), cells.grid
-            )
-            cells.add(replace(piece, split=place, fit_seconds=seconds))
-            average.cells[fold] = cells, 0, place
+            subset = Subset(self.problem, cells.grid.splits[place])
+            # Whatever a scorer has against this fold, it has said of the members.
+            with warnings.catch_warnings(action="ignore"), suppress(Exception):
+                piece = score_answers(answers, subset, cells.grid)
+                cells.add(replace(piece, split=place, fit_seconds=seconds))
+                average.cells[fold] = cells, 0, place
 
     def _mean(self, predictions: list[dict[str, Any]]) -> Answers:
         classes = self.problem.classes if self.problem.task == "classification" else None

@@ -51,6 +51,8 @@ def find_signal(gains: Gains, trials: Sequence[Trial]) -> Signal:
             if share * bench.problem.unit_count / per_nat > NATS:
                 return "found"
             signal = "unsure" if share > LARGE_LEAD else signal
+        if share > 3 * LARGE_LEAD and standard_errors > Z90:
+            signal = "unsure"
         if few_groups and lead.estimate().high > LARGE_LEAD * abs(baseline.value):
             signal = "unsure"
     return signal

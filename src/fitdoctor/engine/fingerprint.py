@@ -108,6 +108,8 @@ class Fingerprinter:
             yield self.of([value.fget, value.fset])
         elif isinstance(value, cached_property):
             yield self.of(value.func)
+        elif isinstance(value, np.ufunc) and vars(np).get(value.__name__) == value:
+            yield value.__name__, self._version("numpy")
         elif hasattr(value, "cache_info") and hasattr(value, "__wrapped__"):
             yield self.of(value.__wrapped__)
         else:

@@ -17,7 +17,7 @@ from fitdoctor.problem import formulas
 from fitdoctor.problem.arrays import Floats, Index, take
 from fitdoctor.problem.data import class_codes
 from fitdoctor.problem.formulas import Array
-from fitdoctor.problem.metrics import PREDICT, PROBA, Metric
+from fitdoctor.problem.metrics import DECISION, PREDICT, PROBA, Metric
 from fitdoctor.problem.replay import Replay
 
 
@@ -96,6 +96,8 @@ class _Judge:
         if method == PREDICT:
             return values.reshape(len(values), len(self.subset.rows(side)))
         known = self.answers.classes
+        if method == DECISION and values.ndim > 2:
+            raise ValueError("The model ranks no two classes: its training rows had only one.")
         if method != PROBA or np.array_equal(known, problem.classes):
             return values
         chances = np.zeros((*values.shape[:2], len(problem.classes)), dtype=values.dtype)

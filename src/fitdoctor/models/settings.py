@@ -7,12 +7,16 @@ from functools import cache
 from typing import Any
 
 from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.feature_selection import RFE
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from fitdoctor.errors import ArgumentError, InputError, suggest
 
 Setting = Mapping[str, Any]
+
+PASS_WEIGHTS_ON = (TransformedTargetRegressor, RFE)
 
 
 @cache
@@ -96,6 +100,8 @@ def weight_parameter(estimator: Any) -> str | None:
     prefix, model = final_step(estimator)
     if has_fit_parameter(model, "sample_weight"):
         return f"{prefix}sample_weight"
+    if library_of(model) == "sklearn" and not (is_tuner(model) or type(model) in PASS_WEIGHTS_ON):
+        return None  # the other wrappers take them only with metadata routing
     inner = getattr(model, "estimator", None) or getattr(model, "regressor", None)
     passed_on = None if inner is None else weight_parameter(inner)
     return None if passed_on is None else prefix + passed_on

@@ -170,7 +170,7 @@ def with_familiar(
 ) -> tuple[Metric, ...]:
     """Add the metrics that people know best, which the same predictions give for free."""
     names = ["r2", MAE] if problem.task == "regression" else ["accuracy"]
-    if len(problem.classes) == 2 and (hasattr(estimator, PROBA) or hasattr(estimator, DECISION)):
+    if len(problem.classes) == 2 and (offers(estimator, PROBA) or offers(estimator, DECISION)):
         names.append("roc_auc")
     taken = {metric.scale.name for metric in metrics}
     return metrics + tuple(_resolve(n, estimator, problem) for n in names if n not in taken)
@@ -188,9 +188,10 @@ def _resolve(scoring: Any, estimator: Any, problem: Problem) -> Metric:
         scoring = _default(estimator, problem)
     if callable(scoring):
         try:
-            return Metric(_custom_scale(scoring), scorer=check_scoring(estimator, scoring))
+            metric = Metric(_custom_scale(scoring), scorer=check_scoring(estimator, scoring))
         except ValueError as error:  # a metric where a scorer belongs
             raise ArgumentError(str(error)) from None
+        return _suiting(estimator, metric)
     if not isinstance(scoring, str):
         raise ArgumentError(f"scoring must be a name, a scorer or a list of them; got {scoring!r}.")
     name = SHORT_NAMES.get(scoring.lower(), scoring.lower())
@@ -198,22 +199,31 @@ def _resolve(scoring: Any, estimator: Any, problem: Problem) -> Metric:
         known = problem.task != "other"
         scale = Scale(name, "1 - score", "score", 1.0, 0.0 if known else -inf)
         return Metric(scale, scorer=check_scoring(estimator))
-    metric = _named(name, problem)
-    needed = metric.responses or [PROBA] * name.startswith("roc_auc_ov")
-    if needed and not any(hasattr(estimator, way) for way in needed):
-        raise InputError(
-            f"The metric {scoring!r} needs {' or '.join(needed)}, which "
-            f"the model lacks. Choose another metric, such as 'accuracy'."
-        )
+    metric = _suiting(estimator, _named(name, problem))
     # Parameters routed to the scorer are for scikit-learn's own to interpret.
     return Metric(metric.scale, scorer=get_scorer(name)) if problem.score_params else metric
+
+
+def offers(estimator: Any, method: str) -> bool:
+    """A stack that leaves its last model to the default shows no methods until it is fitted."""
+    return hasattr(estimator, method) or not hasattr(estimator, PREDICT)
+
+
+def _suiting(estimator: Any, metric: Metric) -> Metric:
+    needed = metric.responses or [PROBA] * (f"response_method={PROBA!r}" in repr(metric.scorer))
+    if needed and not any(offers(estimator, way) for way in needed):
+        raise InputError(
+            f"The metric {metric.scale.familiar!r} needs {' or '.join(needed)}, which the model "
+            "lacks. Choose another metric, such as 'accuracy'."
+        )
+    return metric
 
 
 def _default(estimator: Any, problem: Problem) -> str:
     if problem.task == "regression":
         return RMSE
     if problem.task == "classification":
-        return BRIER if hasattr(estimator, PROBA) else "accuracy"
+        return BRIER if offers(estimator, PROBA) else "accuracy"
     if problem.y is not None and problem.y.ndim > 1:
         raise InputError(
             f"y has {problem.y.shape[1]} target columns. Analyse one at a time, or name a "

@@ -78,7 +78,7 @@ def _remarks(summary: Summary) -> list[Remark]:
         if remedy["advice"] == "note"
     ]
     if useless := [_briefly(remedy, summary) for remedy in remedies if remedy["advice"] == "no"]:
-        why = ". None gets past a constant guess." * (summary["verdict"] == "no_signal")
+        why = ". None surely beats a constant guess." * (summary["verdict"] == "no_signal")
         remarks.append(Remark(ADVICE["no"], ", ".join(useless) + why, "no"))
     return remarks
 
