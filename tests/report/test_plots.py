@@ -106,7 +106,7 @@ def test_a_plan_marks_where_the_best_features_change(summaries):
         bought = ["a"] if place < 3 else ["a", "b"]
         step["design"] |= {"features": bought, "bought": bought}
     ax = drawn(plan)
-    assert line(ax, "2: a, b").get_xdata()[0] == plan["frontier"][3]["budget"]
+    assert line(ax, "2: add b").get_xdata()[0] == plan["frontier"][3]["budget"]
     assert {"All features", "Cheapest only"} < {one.get_label() for one in ax.lines}
 
 

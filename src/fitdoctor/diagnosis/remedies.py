@@ -131,7 +131,7 @@ def fewer_rows(gains: Gains) -> Remedy | None:
         loss(enough.size),
         "do" if gains.rows >= MANY_ROWS else "note",
         "measured",
-        f"Train on {enough.size:,} rows: about as good, with {1 - share:.0%} less to fit",
+        f"Train this model on {enough.size:,} rows: about as good, and {1 - share:.0%} less to fit",
         rows=enough.size,
         seconds_saved=full_seconds - enough.seconds if growth.top.seconds > SLOW_SECONDS else None,
     )

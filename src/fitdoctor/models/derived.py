@@ -89,6 +89,7 @@ class DerivedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def describe(self, names: Sequence[str]) -> list[str]:
         """The derived columns in words, given the names of the input's."""
+        names = [f"({name})" if " = " in name else name for name in names]
         return [
             *(f"{names[a]} - {names[b]}" for a, b in self.differences_),
             *(f"{names[a]} / {names[b]}" for a, b in self.ratios_),

@@ -1,12 +1,14 @@
 """The error that each budget buys."""
 
+from itertools import pairwise, starmap
+
 from matplotlib.axes import Axes
 
 from fitdoctor.report.formats import Summary
 from fitdoctor.report.plots import marks
 from fitdoctor.report.plots.marks import Series, floats
 from fitdoctor.report.plots.scales import amount_axis, error_axis
-from fitdoctor.report.wording.plan import NAIVE, changes, purchase
+from fitdoctor.report.wording.plan import NAIVE, changes, purchase, switch
 
 NAIVE_LOOKS = {"all_features": (marks.ORANGE, "--"), "cheapest": (marks.PURPLE, "-.")}
 MOST_NAMED = 10
@@ -38,10 +40,12 @@ def frontier(ax: Axes, plan: Summary) -> None:
         marks.draw_place(ax, plan["budget"], "Your budget")
     if plan["target_error"] is not None:
         ax.axhline(plan["target_error"], color=marks.ink(), linewidth=1, label="Target")
-    for turn, step in enumerate(changes(plan), start=1):
+    turns = changes(plan)
+    designs = [step["design"] for step in turns]
+    bought = [purchase(designs[0], 3), *starmap(switch, pairwise(designs))]
+    for turn, (step, words) in enumerate(zip(turns, bought, strict=True), start=1):
         at = step["budget"], float(step["design"]["error"]["value"])
-        bought = marks.literal(f"{turn}: {purchase(step['design'], 3)}")
-        label = bought if turn <= MOST_NAMED else None
+        label = marks.literal(f"{turn}: {words}") if turn <= MOST_NAMED else None
         ax.plot(*at, "D", color=marks.BLUE, markersize=6, zorder=4, label=label)
         ax.annotate(
             str(turn),

@@ -76,10 +76,11 @@ def surface(summary: Summary) -> Answer:
         (amount(size), setting(summary["param_range"][best]), number(errors[best]))
         for size, best, errors in by_size
     ]
-    ends = dict.fromkeys(f"{best} with {size} rows" for size, best, _ in (rows[0], rows[-1]))
+    (fewest, first, _), (most, last, error) = rows[0], rows[-1]
+    ends = f"{first} with {fewest} rows and " * (first != last) + f"{last} with {most} rows"
     return Answer(
         title=f"Error by rows and {name}",
-        headline=f"The best {name} is {' and '.join(ends)}, where the {label} is {rows[-1][2]}.",
+        headline=f"The best {name} is {ends}, where the {label} is {error}.",
         tables=[Table(("Rows", f"Best {name}", f"Validation {label}"), rows)],
         remarks=_floor(summary),
     )

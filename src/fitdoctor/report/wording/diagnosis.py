@@ -11,7 +11,7 @@ VERDICTS = {
     "no_signal": "No signal",
     "inconclusive": "Inconclusive",
 }
-ADVICE = {"do": "Do this", "maybe": "Might help", "no": "Not worth it", "note": "Also"}
+ADVICE = {"do": "Do this", "maybe": "Might help", "no": "Not worth it", "note": "Consider"}
 WORTH_TRYING = ("do", "maybe")
 KINDS = {
     "more_rows": "more rows",

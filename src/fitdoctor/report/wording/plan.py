@@ -57,6 +57,14 @@ def reading(summary: Summary) -> str:
     return "The best columns depend on the budget: each number marks where another set takes over."
 
 
+def switch(before: Summary, design: Summary) -> str:
+    """What a design buys that the one before did not, and the reverse."""
+    added = [name for name in design["bought"] if name not in before["bought"]]
+    dropped = [name for name in before["bought"] if name not in design["bought"]]
+    verbs = {"add": added, "drop": dropped}
+    return "; ".join(f"{verb} {listing(names, 2)}" for verb, names in verbs.items() if names)
+
+
 def purchase(design: Summary, most: int = 6) -> str:
     return listing(design["bought"], most) or "Free columns only"
 
