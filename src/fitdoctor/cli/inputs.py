@@ -72,7 +72,10 @@ def read_inputs(
     if target in [*named.values(), *extra, *dropped]:
         raise InputError(f"{target!r} is the target, so it cannot have another role too.")
     if test is not None:
-        tested = load(test, ignored=setup.drop or ())
+        try:
+            tested = load(test, ignored=setup.drop or ())
+        except InputError as error:
+            raise InputError(f"In the test file: {error}") from None
         test_rows = range(len(frame), len(frame) + len(tested.frame))
         frame = _with_test_rows(frame, tested.frame, [*dropped, *extra])
         serious = [note for note in tested.notes if note.serious]
@@ -95,6 +98,8 @@ def read_inputs(
     shared: dict[str, Any] = {role: False for role in ("groups", "time") if roles[role] == NONE}
     shared |= {role: frame[name] for role, name in named.items()} | {"scoring": scoring}
     code = _reading_code(file, reading, target, apart)
+    if "sample_weight" in named:
+        code += f"\nweights = table[{named['sample_weight']!r}]"
     return Inputs(estimator, X, y, shared, notes, code, frame[extra] if extra else None, test_rows)
 
 

@@ -156,10 +156,14 @@ class Checkup:
         return [name for name in self.identifiers if name not in kept]
 
 
-def _misaligned(X: Any, y: Any) -> Iterator[Finding]:
+def is_reordered(X: Any, y: Any) -> bool:
     if not (isinstance(X, pd.DataFrame) and isinstance(y, pd.Series)) or X.index.equals(y.index):
-        return
-    if X.index.is_unique and y.index.is_unique and X.index.isin(y.index).all():
+        return False
+    return bool(X.index.is_unique and y.index.is_unique and X.index.isin(y.index).all())
+
+
+def _misaligned(X: Any, y: Any) -> Iterator[Finding]:
+    if is_reordered(X, y):
         message = (
             "X and y have the same index in different orders, and rows are paired by position. "
             "If the index is what pairs them, pass y.loc[X.index]."

@@ -27,6 +27,10 @@ UPPER_BOUND = (
     "The noise is estimated from the best flexible models and from near neighbours. It tends to be "
     "an upper bound: what no model here can learn counts as noise."
 )
+NOISE_TOO_HIGH = (
+    "The given noise exceeds the model's whole error, so it cannot be right. It is a variance, not "
+    "a standard deviation. The split takes the most that it could be."
+)
 TRUSTED = 0.3  # where the variance is more of the loss than this, its trend may be a peak's
 TREND_DOUBT = 0.2  # of the variance's exponent
 
@@ -182,6 +186,10 @@ def decompose(
 ) -> Decomposition:
     """The parts for a model trained on `rows` rows. An estimated noise only bounds the real one."""
     measured, at_size = means(spread.losses), spread.variance_at(spread.size, means)
+    note = "" if known else UPPER_BOUND
+    if known and noise.value > 1.25 * (measured[0] + 2 * margin(measured)):
+        most = lasting_error(spread, means)
+        noise, known, note = Estimate.around(most[0], margin(most)), False, NOISE_TOO_HIGH
     # The parts cannot exceed the loss by more than its own luck.
     room = measured - noise.value + (margin(measured) / Z90 if known else 0.0)
     fitting = np.minimum(at_size, room.clip(min=0))
@@ -200,5 +208,4 @@ def decompose(
         total,
     ]
     bias_part, variance_part, noise, total = (part.clip(0, np.inf) for part in parts)
-    note = "" if known else UPPER_BOUND
     return Decomposition(bias_part, variance_part, noise, total, loss.name, rows, note)

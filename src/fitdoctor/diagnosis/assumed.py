@@ -3,10 +3,12 @@
 from collections import defaultdict
 from typing import Any
 
+import numpy as np
 from sklearn.compose import ColumnTransformer
 
 from fitdoctor.curves import record
 from fitdoctor.curves.checkup import Checkup
+from fitdoctor.curves.decomposition import NOISE_TOO_HIGH, Decomposition
 from fitdoctor.diagnosis.bench import Bench
 from fitdoctor.diagnosis.growth import Growth
 from fitdoctor.diagnosis.result import Data
@@ -17,6 +19,7 @@ from fitdoctor.models.roles import find_roles
 from fitdoctor.models.settings import final_step, is_tuner
 from fitdoctor.problem.arrays import thin
 from fitdoctor.problem.finding import Finding
+from fitdoctor.problem.metrics import MAE
 from fitdoctor.problem.splits import is_fold_count
 
 MOST_LISTED = 2000
@@ -56,25 +59,43 @@ def describe_data(checkup: Checkup, bench: Bench, model: Any, test_rows: int, cv
         classes=tuple(map(str, problem.classes)),
         roles={role: tuple(columns) for role, columns in roles.items() if columns},
         left_out=left_out,
-        validation=_describe_folds(bench, cv),
+        validation=_describe_folds(bench, cv) + "; weighted" * (problem.weights is not None),
+        width=len(names) - len(left_out),
     )
 
 
-def about_the_model(growth: Growth, tried: Tried) -> list[Finding]:
+def about_the_model(growth: Growth, tried: Tried, parts: Decomposition | None) -> list[Finding]:
     findings = list(record.notes(growth.bench.results[: len(growth.trials)]))
     if tried.main_knob is None:
         searches = is_tuner(final_step(growth.top.base)[1])
         findings.append(Finding("unknown_knobs", (), OWN_SEARCH if searches else UNKNOWN_KNOBS))
-    if (scale := growth.bench.scale).name in ONE_SIDED and scale.positive_class is not None:
-        trap = ONE_SIDED[scale.name].format(scale.positive_class)
-        message = f"{trap}, so a gain may be no real one. The metric 'f1' weighs both sides."
-        findings.append(Finding("one_sided_metric", (), message))
+    if trap := _trap(growth.bench):
+        findings.append(Finding("one_sided_metric", (), trap))
+    if parts is not None and parts.note == NOISE_TOO_HIGH:
+        findings.append(Finding("noise_too_high", (), parts.note))
     troubles = [t for cells, _, _ in growth.top.cells.values() for t, _, _ in cells.troubles]
     warned = [t.message.strip() for t in troubles if t.stage == "warning"]
     heard = list(dict.fromkeys(message.splitlines()[0] for message in warned if message))
     return findings + [
         Finding("model_warning", (), f"The model warned: {line}") for line in heard[:MOST_WARNINGS]
     ]
+
+
+def _trap(bench: Bench) -> str:
+    """How a useless model does well by this metric, if it does."""
+    scale, problem = bench.scale, bench.problem
+    if scale.name in ONE_SIDED and scale.positive_class is not None:
+        trap = ONE_SIDED[scale.name].format(scale.positive_class)
+        return f"{trap}, so a gain may be no real one. The metric 'f1' weighs both sides."
+    if scale.name not in (MAE, "neg_median_absolute_error") or problem.task != "regression":
+        return ""
+    truth = problem.truth[problem.rows]
+    if (share := np.mean(truth == (usual := np.median(truth)))) <= 0.5:
+        return ""
+    return (
+        f"The target is {usual:g} in {share:.0%} of the rows. By the {scale.label}, always saying "
+        "so is hard to beat, however much the columns tell. The metric 'rmse' would show it."
+    )
 
 
 def _describe_folds(bench: Bench, cv: Any) -> str:

@@ -1,5 +1,6 @@
 """Columns that the user has but does not use: each is tried beside the given ones."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -50,8 +51,10 @@ def leaking_candidates(patient: Patient, candidates: pd.DataFrame) -> list[Findi
     return [leak for leak in audit.leaks() if candidates.columns.isin(leak.columns).any()]
 
 
-def try_candidates(patient: Patient, given: Trial, candidates: pd.DataFrame) -> list[Proposal]:
-    """A proposal for each column, and one for all of them. Their models take the widened X."""
+def try_candidates(
+    patient: Patient, given: Trial, candidates: pd.DataFrame, leaks: Sequence[Finding]
+) -> list[Proposal]:
+    """A proposal for each column, and one for all but the leaks. Their models take a wider X."""
     bench, modelling = patient.bench, cut_preparation(patient.model)[1]
     if not modelling:
         raise InputError(
@@ -59,9 +62,9 @@ def try_candidates(patient: Patient, given: Trial, candidates: pd.DataFrame) -> 
         )
     problem, steps = bench.problem, patient.preparation.steps
     widened, own = _widened(problem, candidates), column_names(problem.X)
-    names = [[name] for name in candidates.columns]
+    sound = [name for name in candidates.columns if all(name not in one.columns for one in leaks)]
     trials = []
-    for added in names + ([list(candidates.columns)] if len(names) > 1 else []):
+    for added in [[name] for name in candidates.columns] + [sound] * (len(sound) > 1):
         encoding = prepare(candidates[added], classify=problem.task == "classification").steps
         parts = [("given", _chain(steps), own), ("added", _chain(encoding), added)]
         model = make_pipeline(ColumnTransformer(parts), *map(clone, modelling))

@@ -89,7 +89,7 @@ def diagnose(
         rows = len(problem.rows) + (len(held) if test is None else 0)
         with engine.keeping_back(min(expected_seconds(bench, growth.top, held), engine.budget / 2)):
             leaks = [] if extra is None else leaking_candidates(patient, extra)
-            tried = try_remedies(patient, growth, named, extra)
+            tried = try_remedies(patient, growth, named, extra, leaks)
             advice = advise(patient, growth, tried, rows)
         tested = score_once(bench, advice.chosen, growth.top, held, seed)
 
@@ -98,6 +98,7 @@ def diagnose(
             budget = None if time_budget is None else max(engine.seconds_left, 0.05 * time_budget)
             options = {"n_jobs": n_jobs, "cache": cache, "time_budget": budget}
             source = SurfaceSource(tried.main_knob, tried.validation_curve, growth, options)
+        findings = [*leaks, *findings, *tested.findings]
         diagnosis = Diagnosis(
             **vars(advice.reading),
             metric=bench.scale.name,
@@ -110,7 +111,7 @@ def diagnose(
             test=tested.error,
             test_gain=tested.gain,
             optimism=tested.optimism,
-            findings=(*leaks, *findings, *tested.findings, *about_the_model(growth, tried)),
+            findings=(*findings, *about_the_model(growth, tried, advice.parts)),
             data=describe_data(checkup, bench, model, len(held), cv),
             chosen=advice.chosen_words,
             chosen_validation=bench.error(advice.chosen).value,

@@ -1,8 +1,8 @@
-"""Remedies that change the columns that the model sees: derived ones, or fewer."""
+"""Remedies that change the columns that the model sees: derived ones, scaled ones, or fewer."""
 
 import numpy as np
 from sklearn.feature_selection import SelectKBest
-from sklearn.preprocessing import PolynomialFeatures
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from fitdoctor.curves.parameter import Parameter
 from fitdoctor.curves.validation import ValidationCurve
@@ -12,12 +12,16 @@ from fitdoctor.diagnosis.tuning import curve_over
 from fitdoctor.models.derived import Derivation, DerivedFeatures
 from fitdoctor.models.knobs import is_linear_fit
 from fitdoctor.models.polynomial import PolynomialRegressor
-from fitdoctor.models.preparation import cut_preparation
+from fitdoctor.models.preparation import cut_preparation, needs_one_scale
+from fitdoctor.models.scaling import as_matrix, is_measured
 from fitdoctor.models.settings import is_slow
 from fitdoctor.models.strength import association, class_association
 from fitdoctor.phrases import listing
 
 MOST_NAMED = 3
+FEW_COLUMNS = (4, 12, 40)  # in a wide table, even a tenth is many
+SCALED = "scaled columns"
+UNEQUAL = 10  # the widest column's spread over the narrowest's
 
 
 class _Columns(Search):
@@ -52,12 +56,10 @@ class Deriving(_Columns):
         if any(step.degree != 1 for step in powers):
             return []  # it has the products already, and more columns would multiply them
         if is_linear_fit(self.patient.model):
-            return [
-                ("contrasts",),
-                ("splines",),
-                ("interactions",),
-                ("contrasts", "splines", "interactions"),
-            ]
+            each: list[Derivation] = ["contrasts", "splines", "interactions"]
+            # A linear fit must leave something over, for the curvature to be read from it.
+            one: list[Derivation] = ["spline"] if 2 * self.X.shape[1] < self.given.size else []
+            return [*((kind,) for kind in each + one), tuple(each)]
         return [("contrasts",), ("interactions",)]
 
     def orders(self, round_: int) -> list[Order]:
@@ -76,6 +78,27 @@ class Deriving(_Columns):
         ]
 
 
+class Scaling(_Columns):
+    """Distances, penalties and gradient steps all take the columns to be on one scale."""
+
+    def __init__(self, patient: Patient, given: Trial) -> None:
+        super().__init__(patient, given)
+        if not self.is_possible or not needs_one_scale(self.modelling):
+            return
+        spreads = (X := as_matrix(self.X)).std(axis=0)[is_measured(X)]
+        if spreads.size and spreads.max() > UNEQUAL * spreads.min():
+            model = patient.preparation.before(StandardScaler(), *self.modelling)
+            self.trials = [Trial(SCALED, model, given.size)]
+
+    def orders(self, round_: int) -> list[Order]:
+        return self.screened(self.trials, round_)
+
+    def proposals(self) -> list[Proposal]:
+        words = "Standardise the columns, whose scales differ widely"
+        ranked = self.bench.ranked(self.trials)
+        return [Proposal("other_model", trial, words, brief=SCALED) for trial in ranked]
+
+
 class Selecting(_Columns):
     """The columns are ranked inside each fold, and each removal is tried as a whole."""
 
@@ -84,9 +107,9 @@ class Selecting(_Columns):
         if not self.is_possible or (width := self.X.shape[1]) < 2:
             return
         self.strength = class_association if self.classify else association
-        self.counts = sorted(
-            {max(round(width * share), 1) for share in (0.1, 0.25, 0.5, 0.75)} - {width}
-        )
+        shares = {max(round(width * share), 1) for share in (0.1, 0.25, 0.5, 0.75)}
+        few = {count for count in FEW_COLUMNS if 2 * count < min(shares)}
+        self.counts = sorted((few | shares) - {width})
         for count in self.counts:
             model = patient.preparation.before(SelectKBest(self.strength, k=count), *self.modelling)
             self.trials.append(
@@ -105,8 +128,8 @@ class Selecting(_Columns):
         trial = min(close, key=self.trials.index)
         count = self.counts[self.trials.index(trial)]
         strongest = np.argsort(-self.strength(self.X, self.y), kind="stable")[:count]
-        listed = listing((self.names[at] for at in strongest), MOST_NAMED)
-        words = f"Keep the strongest {count} of {len(self.names)} columns: {listed}"
+        listed = listing(dict.fromkeys(self.names[at] for at in strongest), MOST_NAMED)
+        words = f"Keep the strongest {count:,} of {len(self.names):,} columns: {listed}"
         return [Proposal("fewer_features", trial, words, ranked)]
 
     def curve(self, floor: float | None) -> ValidationCurve | None:

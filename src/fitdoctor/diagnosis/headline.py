@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from fitdoctor.diagnosis.features import SCALED
 from fitdoctor.diagnosis.rebalancing import REBALANCINGS
 from fitdoctor.diagnosis.result import Remedy, Verdict
 
@@ -22,6 +23,8 @@ CURES = {
     "more_regularization": "more regularisation",
     "fewer_features": "fewer columns",
 }
+MENDS = dict.fromkeys(REBALANCINGS, "predicting the rare class more readily")
+MENDS[SCALED] = "putting the columns on one scale"
 MOST_OF_THE_GAIN = 2 / 3
 
 
@@ -31,20 +34,23 @@ def headline_for(
     hopeful = [r for r in (more_rows, *changes) if r.kind in CURES and r.advice != "no"]
     first_two = sorted(hopeful, key=lambda remedy: not remedy.recommended)[:2]
     cures = [cure for kind, cure in CURES.items() if any(r.kind == kind for r in first_two)]
-    if rival_is_steadier or not cures:
+    mend = _small_mend(changes)
+    if mend and verdict == "high_variance":
+        cures.insert(0, mend)
+    elif rival_is_steadier or not cures:
         cures.insert(0, "a steadier model")
-    rebalance = "predicting the rare class more readily" if _is_unbalanced(changes) else ""
     return HEADLINES[verdict].format(
         doubt="" if any(r.recommended for r in (more_rows, *changes)) else " probably",
         rows=", and more rows would not" if more_rows.advice == "no" else "",
-        richer=rebalance or "a richer model",
-        better=rebalance or "a better model",
+        richer=mend or "a richer model",
+        better=mend or "a better model",
         steadier=" or ".join(filter(None, (", ".join(cures[:-1]), cures[-1]))),
     )
 
 
-def _is_unbalanced(changes: Sequence[Remedy]) -> bool:
-    """Whether class weights or a threshold gain nearly what any other change does."""
+def _small_mend(changes: Sequence[Remedy]) -> str:
+    """One that gains nearly what any other change does, so that no richer model is needed."""
     recommended = [remedy for remedy in changes if remedy.recommended]
     enough = MOST_OF_THE_GAIN * max((remedy.gain.value for remedy in recommended), default=0)
-    return any(r.brief in REBALANCINGS and r.gain.value >= enough for r in recommended)
+    mends = (MENDS.get(remedy.brief) for remedy in recommended if remedy.gain.value >= enough)
+    return next(filter(None, mends), "")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fitdoctor.curves.checkup import Checkup
+from fitdoctor.curves.checkup import Checkup, is_reordered
 from fitdoctor.engine.runner import Engine
 from fitdoctor.errors import InputError
 from fitdoctor.problem.arrays import Index, count_rows, stack
@@ -25,6 +25,10 @@ def append_test_table(
     if count_rows(test[1]) != added:
         raise InputError(
             f"The test table has {added:,} rows and its target {count_rows(test[1]):,}."
+        )
+    if is_reordered(X, y) or is_reordered(X_test, test[1]):
+        raise InputError(
+            "A table and its target list their rows in different orders. Use y.loc[X.index]."
         )
     for name, values in per_row.items():
         if values is not None and values is not False and count_rows(values) == own:

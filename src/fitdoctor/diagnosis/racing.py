@@ -8,7 +8,7 @@ from fitdoctor.diagnosis.search import Order, Patient, Proposal, Search, is_hope
 from fitdoctor.models.average import AverageClassifier, AverageRegressor
 from fitdoctor.models.derived import DerivedFeatures
 from fitdoctor.models.rivals import GAUSSIAN, balanced, rivals
-from fitdoctor.models.settings import seeded
+from fitdoctor.models.settings import final_step, seeded
 from fitdoctor.problem.estimate import Z90
 
 MOST_FAMILIES = 3
@@ -66,6 +66,8 @@ class Race(Search):
             best = leaders[0]
         names = [member.label for member in averages.get(best, [best])]
         words = f"Switch to {best.label}"
+        if type(final_step(best.estimator)[1]) is type(final_step(self.patient.model)[1]):
+            words += ", with other settings"
         if len(names) > 1:
             words = f"Average {', '.join(names[:-1])} and {names[-1]}"
         if GAUSSIAN in names and self._has_contrasts():

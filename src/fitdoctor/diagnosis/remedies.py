@@ -42,7 +42,7 @@ def measured(proposal: Proposal, patient: Patient, gains: Gains, final_size: int
     remedy = Remedy(proposal.kind, gain, advice, "measured", words, code, brief=proposal.brief)
     if proposal.takes_same_X:
         return replace(remedy, estimator=trial.estimator)
-    return replace(remedy, code=f"{code}\n# Fit it on X with the new columns added.")
+    return replace(remedy, code=f"{code}\n# Fit it on a frame with the columns that it names.")
 
 
 def more_rows(

@@ -67,6 +67,7 @@ class Data:
     rows: int  # test rows included
     task: str
     features: tuple[str, ...]  # the source columns that are used
+    width: int = 0  # their number; of very many, only the first are listed
     test_rows: int = 0
     target: str = ""
     classes: tuple[str, ...] = ()

@@ -10,6 +10,8 @@ from fitdoctor.diagnosis.bench import Bench, Trial
 from fitdoctor.diagnosis.result import Kind
 from fitdoctor.models.code import NotWritable, code_for, code_for_setting
 from fitdoctor.models.preparation import Preparation
+from fitdoctor.models.settings import weight_parameter
+from fitdoctor.phrases import one_line
 from fitdoctor.problem.arrays import take, thin
 from fitdoctor.problem.estimate import Z90
 
@@ -39,6 +41,12 @@ class Patient:
         return X, y, names
 
     def code_of(self, trial: Trial) -> str:
+        code, weighted = self._definition(trial), self.bench.problem.weights is not None
+        if weighted and (name := weight_parameter(trial.estimator)):
+            code += f"\n# Its gain needs the weights: improved.fit(X, y, {one_line(name)}=weights)"
+        return code
+
+    def _definition(self, trial: Trial) -> str:
         try:
             if not self.is_ours and trial.base is self.model:
                 return code_for_setting(dict(trial.setting))

@@ -10,13 +10,14 @@ from fitdoctor.curves.parameter import Parameter
 from fitdoctor.curves.validation import ValidationCurve
 from fitdoctor.diagnosis.bench import Trial
 from fitdoctor.diagnosis.candidates import try_candidates
-from fitdoctor.diagnosis.features import Deriving, Selecting
+from fitdoctor.diagnosis.features import Deriving, Scaling, Selecting
 from fitdoctor.diagnosis.gains import constant_trials
 from fitdoctor.diagnosis.growth import Growth
 from fitdoctor.diagnosis.racing import Race
 from fitdoctor.diagnosis.rebalancing import Rebalancing
 from fitdoctor.diagnosis.search import Patient, Proposal, Search, is_hopeless
 from fitdoctor.diagnosis.tuning import Turning, turnings
+from fitdoctor.problem.finding import Finding
 
 SCREEN_ROWS = 8000  # knobs and columns are searched on no more
 FINAL_ROWS = 130_000  # finalists and rival families train on no more
@@ -40,7 +41,11 @@ class Tried:
 
 
 def try_remedies(
-    patient: Patient, growth: Growth, named: Parameter | None, candidates: pd.DataFrame | None
+    patient: Patient,
+    growth: Growth,
+    named: Parameter | None,
+    candidates: pd.DataFrame | None,
+    leaks: Sequence[Finding],
 ) -> Tried:
     bench, floor = patient.bench, growth.curve.floor
     final = _affordable(growth, FINAL_ROWS, FINAL_FITS)
@@ -49,7 +54,7 @@ def try_remedies(
     knobs = turnings(patient, screen, named)
     selecting = Selecting(patient, screen)
     searches: list[Search] = [race, *knobs, Deriving(patient, screen), selecting]
-    searches.append(Rebalancing(patient, screen))
+    searches += [Scaling(patient, screen), Rebalancing(patient, screen)]
     constants = constant_trials(bench, final.size, patient.seed)
     bench.run("A constant", (constants, bench.every_fold), share=0.2)
     constant = next(iter(bench.ranked(constants)), None)
@@ -66,7 +71,7 @@ def try_remedies(
     )
     proposals = _finals(patient, proposals, screen, final)
     if candidates is not None:
-        proposals += try_candidates(patient, final, candidates)
+        proposals += try_candidates(patient, final, candidates, leaks)
     main = knobs[0] if knobs else None
     return Tried(
         proposals,

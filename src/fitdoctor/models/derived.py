@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from fitdoctor.models.scaling import Floats, as_matrix, is_measured, standardised
-from fitdoctor.models.strength import association, class_association
+from fitdoctor.models.strength import association, class_association, curvature
 
-Derivation = Literal["contrasts", "interactions", "splines"]
+Derivation = Literal["contrasts", "interactions", "splines", "spline"]
 
 MOST_PAIRS = 12
 MOST_INTERACTING = 7
@@ -23,7 +23,8 @@ class DerivedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     - "contrasts": differences or ratios of the most correlated pairs.
     - "interactions": products of the columns most associated with the target.
-    - "splines": bends at the quartiles of each measured column.
+    - "splines": five bends in each measured column.
+    - "spline": the same for only the most curved one.
     """
 
     def __init__(
@@ -50,9 +51,14 @@ class DerivedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             self.products_ = list(combinations(strongest[:MOST_INTERACTING], 2))
         if "splines" in self.kinds:
             for at in [at for at in strongest if at in measured][:MOST_CURVED]:
-                knots = np.unique(np.quantile(X[:, at], [0.1, 0.3, 0.5, 0.7, 0.9]))
-                self.bends_ += [(at, k) for k in knots if self.low_[at] < k < self.high_[at]]
+                self._bend(X, at)
+        elif "spline" in self.kinds and measured.size:
+            self._bend(X, measured[curvature(X, y, self.classify)[measured].argmax()])
         return self
+
+    def _bend(self, X: Floats, at: int) -> None:
+        knots = np.unique(np.quantile(X[:, at], [0.1, 0.3, 0.5, 0.7, 0.9]))
+        self.bends_ += [(at, knot) for knot in knots if self.low_[at] < knot < self.high_[at]]
 
     def _choose_contrasts(self, X: Floats, measured: NDArray[np.intp]) -> None:
         scaled = standardised(X[:, measured])

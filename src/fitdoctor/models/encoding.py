@@ -13,7 +13,7 @@ from fitdoctor.models.frames import as_pandas
 from fitdoctor.models.levels import Codes, Indicators, Levels, TargetMeans
 from fitdoctor.models.roles import stored_role
 from fitdoctor.models.scaling import Floats
-from fitdoctor.models.words import WordWeights
+from fitdoctor.models.words import Words
 
 Columns = dict[Hashable, "pd.Series[Any]"]
 
@@ -21,9 +21,9 @@ Columns = dict[Hashable, "pd.Series[Any]"]
 class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Numbers with gaps filled, indicators for categories, calendar parts for dates.
 
-    Columns named in `many` also get cross-fitted target means, those in `texts` get TF-IDF
-    weights, and those in `drop` are ignored. Those in `mixed` are categories even on rows where
-    they hold only numbers. The others' roles follow from their types.
+    Columns named in `many` also get cross-fitted target means, those in `texts` get word weights
+    and a cross-fitted guess, and those in `drop` are ignored. Those in `mixed` are categories even
+    on rows where they hold only numbers. The others' roles follow from their types.
     With `compact`, every category gets target means instead of indicators.
 
     It is fitted anew on every subset, where a ColumnTransformer would take longer than the model.
@@ -59,7 +59,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.numbers_, values = list(numbers), np.array(list(numbers.values()))
         self.medians_ = _medians(values)
         self.gapped_ = np.flatnonzero(np.isnan(values).any(axis=-1)).tolist()
-        self.words_ = {name: WordWeights().fit(_texts(columns[name])) for name in self._of("text")}
+        self.words_ = {name: Words() for name in self._of("text")}
+        words = [
+            one.fit(_texts(columns[name]), y, classify=self.classify)
+            for name, one in self.words_.items()
+        ]
         self.levels_, codes = {}, {}
         for name in self._of("category"):
             read = Levels.read(columns[name])
@@ -68,7 +72,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.indicators_ = {
             name: Indicators(self.levels_[name], codes[name]) for name in codes if not self.compact
         }
-        return self._joined(columns, values, codes, self._fit_means(codes, y))
+        return self._joined(values, codes, [*self._fit_means(codes, y), *words])
 
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
@@ -79,7 +83,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             for name, levels in self.levels_.items()
         }
         means = [table[codes[name]] for name, table in self.means_.items()]
-        return self._joined(columns, np.array(list(self._numbers(columns).values())), codes, means)
+        words = [one.transform(_texts(columns[name])) for name, one in self.words_.items()]
+        return self._joined(np.array(list(self._numbers(columns).values())), codes, means + words)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         given = self.columns_ if input_features is None else input_features
@@ -90,7 +95,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             names += [f"{labels[name]} = {level or '(gap)'}" for level in indicators.names]
         names += [labels[name] for name, table in self.means_.items() for _ in table.T]
         for name, words in self.words_.items():
-            names += words.get_feature_names_out([labels[name]])
+            names += words.names(labels[name])
         return np.array(names, dtype=object)
 
     def _of(self, role: str) -> list[Hashable]:
@@ -121,17 +126,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             values.append(own)
         return values
 
-    def _joined(
-        self, columns: Columns, values: Floats, codes: dict[Hashable, Codes], means: list[Floats]
-    ) -> Floats:
+    def _joined(self, values: Floats, codes: dict[Hashable, Codes], others: list[Floats]) -> Floats:
         """`values` are the numbers, [column, row]."""
         gaps = np.isnan(values)
         numbers = [np.where(gaps, self.medians_, values).T, gaps[self.gapped_].T]
         parts = [
             *(numbers if self.numbers_ else []),
             *(indicators(codes[name]) for name, indicators in self.indicators_.items()),
-            *means,
-            *(words.transform(_texts(columns[name])) for name, words in self.words_.items()),
+            *others,
         ]
         return np.concatenate(parts, axis=1, dtype=np.float64)
 

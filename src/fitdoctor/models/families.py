@@ -146,6 +146,7 @@ FAMILIES: list[tuple[tuple[type, ...], tuple[Knob, ...]]] = [
         (
             _complexity("hidden_layer_sizes", (2,), (8,), (32,), (100,), (100, 100), (256, 256)),
             _regularization("alpha", 100.0, 10.0, 1.0, 0.1, 0.01, 1e-4, 1e-6),
+            _complexity("max_iter", 200, 1000),
         ),
     ),
 ]

@@ -59,12 +59,9 @@ class TargetMeans:
     """
 
     def __init__(self, y: Any, *, classify: bool) -> None:
-        targets = np.asarray(y)[:, None]
-        if classify:
-            common = pd.Series(targets[:, 0]).value_counts().index.to_numpy()
-            targets = targets == common[: min(max(len(common) - 1, 1), MOST_CLASSES)]
+        targets = as_columns(y, classify, MOST_CLASSES)
         self.summed = [*(targets - targets.mean(axis=0)).T, None]  # None counts the rows
-        self.folds = np.random.default_rng(0).permutation(len(targets)) % FOLDS
+        self.folds = cross_folds(len(targets))
 
     def fit(self, codes: Codes, *, cross_fit: bool) -> tuple[Floats, Floats]:
         """A row per code, and the training rows' values: if cross-fitted, from other rows only."""
@@ -74,6 +71,19 @@ class TargetMeans:
         sums = sums.reshape(FOLDS, levels, -1)
         table = _shrunk(total := sums.sum(axis=0))
         return table, _shrunk(total - sums)[self.folds, codes] if cross_fit else table[codes]
+
+
+def as_columns(y: Any, classify: bool, most_classes: int) -> Floats:
+    """The target, or indicators of its commonest classes; the last class is left implied."""
+    targets = np.asarray(y)[:, None]
+    if classify:
+        common = pd.Series(targets[:, 0]).value_counts().index.to_numpy()
+        targets = targets == common[: min(max(len(common) - 1, 1), most_classes)]
+    return targets.astype(np.float64)
+
+
+def cross_folds(rows: int) -> Codes:
+    return np.random.default_rng(0).permutation(rows) % FOLDS
 
 
 def _shrunk(sums: NDArray[Any]) -> Floats:

@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn import decomposition, feature_selection, kernel_approximation, preprocessing
 from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from fitdoctor.models.encoding import TableEncoder
@@ -22,8 +23,7 @@ from fitdoctor.models.words import MOST_DENSE_COLUMNS, Densify
 
 MANY_CATEGORIES = 12
 
-# These shape a model. Any other step may be there to choose or clean columns, so it is kept.
-MODELLING_STEPS = (
+SCALERS = (
     SoftScaler,
     preprocessing.StandardScaler,
     preprocessing.MinMaxScaler,
@@ -31,6 +31,10 @@ MODELLING_STEPS = (
     preprocessing.RobustScaler,
     preprocessing.QuantileTransformer,
     preprocessing.PowerTransformer,
+)
+# These shape a model. Any other step may be there to choose or clean columns, so it is kept.
+MODELLING_STEPS = (
+    *SCALERS,
     preprocessing.PolynomialFeatures,
     preprocessing.SplineTransformer,
     decomposition.PCA,
@@ -101,7 +105,7 @@ def prepare(
         classify=classify,
         mixed=tuple(name for name in roles if is_mixed(frame[name])),
     )
-    widths = {"number": 1, "category": 5, "date": 6, "many-valued": 31, "text": 300}
+    widths = {"number": 1, "category": 5, "date": 6, "many-valued": 31, "text": 32}
     categories = sum(role in ("category", "many-valued") for role in roles.values())
     return Preparation((encoder,), sum(widths[role] for role in roles.values()), False, categories)
 
@@ -136,6 +140,14 @@ def cut_preparation(estimator: Any) -> tuple[list[Any], list[Any]]:
     while cut and isinstance(steps[cut - 1], MODELLING_STEPS):
         cut -= 1
     return steps[:cut], steps[cut:]
+
+
+def needs_one_scale(steps: list[Any]) -> bool:
+    """Whether the model minds its columns' scales, and no step evens them out."""
+    minding = ("svm", "neighbors", "neural_network", "linear_model", "kernel_ridge")
+    minds = type(steps[-1]).__module__.startswith(tuple(f"sklearn.{name}" for name in minding))
+    is_exact = type(steps[-1]) is LinearRegression
+    return minds and not is_exact and not any(isinstance(step, SCALERS) for step in steps)
 
 
 def input_width(estimator: Any, X: Any) -> int:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sklearn import ensemble, linear_model
+from sklearn.feature_selection import SelectKBest
 
 from fitdoctor.models.derived import DerivedFeatures
 from fitdoctor.models.families import has_c
@@ -11,10 +12,12 @@ from fitdoctor.models.gaussian import GaussianClassifier, GaussianRegressor
 from fitdoctor.models.preparation import Preparation
 from fitdoctor.models.scaling import SoftScaler
 from fitdoctor.models.settings import Setting, final_step, with_setting
+from fitdoctor.models.strength import association, class_association
 
 GAUSSIAN = "a Gaussian process"
 MOST_ROWS_FOR_GAUSSIAN = 25_000
 MOST_ROWS_FOR_FOREST = 50_000
+WIDE = 60  # columns
 MOST_BOOSTED_CLASSES = 8  # boosting grows a tree for each class in every round
 
 
@@ -36,6 +39,8 @@ def rivals(preparation: Preparation, classes: int, rows: int) -> list[Rival]:
     # Splines triple the columns, which a large table has no memory for.
     has_room = rows <= MOST_ROWS_FOR_FOREST or preparation.is_sparse
     found = [_linear(preparation, classify)] if has_room else []
+    if not preparation.is_sparse and preparation.width > max(WIDE, rows / 4):
+        found.append(_on_strongest(preparation, classify))
     if classes <= MOST_BOOSTED_CLASSES or rows > MOST_ROWS_FOR_GAUSSIAN:
         rounds = (15, 30, 60, 120) if rows < 600 or classes > 2 else (30, 60, 120, 240)
         found.append(
@@ -82,6 +87,14 @@ def _linear(preparation: Preparation, classify: bool) -> Rival:
     if has_c(logistic):
         return _rival(words, model, "C", tuple(float(f"{1 / alpha:.1g}") for alpha in weaker))
     return _rival(words, model, "alpha", weaker)
+
+
+def _on_strongest(preparation: Preparation, classify: bool) -> Rival:
+    linear = linear_model.LogisticRegression(max_iter=200) if classify else linear_model.Ridge()
+    strongest = SelectKBest(class_association if classify else association)
+    model = preparation.before(strongest, SoftScaler(), linear)
+    counts = tuple({"selectkbest__k": count} for count in (3, 6, 12, 24))
+    return Rival("a linear model on the strongest columns", model, counts)
 
 
 def _boosting(dense: Preparation, classify: bool, rows: int) -> Any:

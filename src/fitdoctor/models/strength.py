@@ -11,13 +11,24 @@ BINS = 8
 
 def class_association(X: Any, y: Any) -> Floats:
     """The share of the classes' variance that each column explains alone."""
-    codes = np.unique(y, return_inverse=True)[1]
-    return _explained(as_matrix(X), (codes[:, None] == np.arange(codes.max() + 1)).astype(float))
+    return _explained(as_matrix(X), _indicators(y))
 
 
 def association(X: Any, y: Any) -> Floats:
     """The share of the target's variance that each column explains alone."""
     return _explained(as_matrix(X), as_matrix(y)[:, None])
+
+
+def curvature(X: Floats, y: Any, classify: bool) -> Floats:
+    """The share of what a linear fit leaves that each column explains alone."""
+    targets, scaled = _indicators(y) if classify else as_matrix(y)[:, None], standardised(X)
+    gram = scaled.T @ scaled + np.eye(X.shape[1])
+    return _explained(X, targets - scaled @ np.linalg.solve(gram, scaled.T @ targets))
+
+
+def _indicators(y: Any) -> Floats:
+    codes = np.unique(y, return_inverse=True)[1]
+    return np.asarray(codes[:, None] == np.arange(codes.max() + 1), dtype=np.float64)
 
 
 def _explained(X: Floats, targets: Floats) -> Floats:

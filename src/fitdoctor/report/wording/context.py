@@ -61,7 +61,8 @@ def _columns(data: Summary) -> str:
     for name, reason in data["left_out"].items():
         by_reason[reason].append(name)
     left_out = [f"{listing(names, 3)} ({reason})" for reason, names in by_reason.items()]
-    used = ", ".join(roles) or listing(data["features"])
+    width = data.get("width") or len(data["features"])
+    used = ", ".join(roles) or (count(width, "column") if width > 5 else listing(data["features"]))
     return used + (f"; left out: {', '.join(left_out)}" if left_out else "")
 
 

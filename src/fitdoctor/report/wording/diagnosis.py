@@ -32,7 +32,7 @@ def answer(summary: Summary) -> Answer:
         title=f"Diagnosis for {target}" if target else "Diagnosis",
         verdict=VERDICTS[summary["verdict"]],
         headline=summary["headline"],
-        warnings=_contradiction(summary),
+        warnings=_contradiction(summary) + _harder_test(summary),
         facts=[_error_now(summary), _test_error(summary)],
         tables=[table for advice in WORTH_TRYING if (table := _gains(summary, advice)).rows],
         remarks=_remarks(summary),
@@ -153,4 +153,15 @@ def _contradiction(summary: Summary) -> list[str]:
     return [
         f"The test rows contradict the advice: the given model has {given} there, and the changed "
         f"one {number(summary['test']['value'])}. Check it on new rows before you follow it."
+    ]
+
+
+def _harder_test(summary: Summary) -> list[str]:
+    before, optimism = real(summary["chosen_validation"]), summary["optimism"]
+    luck = 0.5 * abs(before) + 1e-3 * abs(real(summary["baseline"]))
+    if not optimism or not real(optimism["low"]) > luck:
+        return []
+    return [
+        f"The test error is far above the validation error of {number(before)}, so the test rows "
+        "differ from the others. The verdict holds for rows like the others."
     ]
