@@ -51,7 +51,7 @@ def test_the_guide_runs_and_says_what_its_text_claims(tmp_path):
         "high_variance",
         "at_floor",
     ]
-    assert sum("image/png" in data for data in shown) == 8
+    assert sum("image/png" in data for data in shown) == 5
     assert (
         "near the best that these columns allow"
         in [d for d in shown if d.get("text/html")][-1]["text/html"]
