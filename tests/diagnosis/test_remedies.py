@@ -106,3 +106,8 @@ def test_a_leaking_candidate_stays_out_of_the_combination(rng):
     candidates = pd.DataFrame(hidden, columns=["a", "b"]).assign(leak=y)
     diagnosis = diagnose(Ridge(), X, y, candidates=candidates)
     assert advised(diagnosis, "the columns").words == "Use the columns 'a', 'b'"
+
+
+def test_degrees_suit_the_width_of_the_encoded_table(rng):
+    table = pd.DataFrame(rng.choice(list("abcde"), (300, 2))).assign(size=rng.random(300))
+    assert not fd.validation_curve("polynomial", table, table["size"] ** 2).run.failures

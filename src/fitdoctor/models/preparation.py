@@ -152,9 +152,11 @@ def needs_one_scale(steps: list[Any]) -> bool:
 
 def input_width(estimator: Any, X: Any) -> int:
     """Roughly how many columns reach the estimator's model."""
-    selectors = [
-        step for step in flat_steps(estimator) if isinstance(step, feature_selection.SelectKBest)
-    ]
+    steps = flat_steps(estimator)
+    selectors = [step for step in steps if isinstance(step, feature_selection.SelectKBest)]
     shape: tuple[int, ...] = getattr(X, "shape", ())
     width = shape[1] if len(shape) > 1 else MOST_DENSE_COLUMNS
+    if isinstance(steps[0], TableEncoder):
+        sample = as_pandas(X).iloc[:: len(X) // 2000 + 1]
+        width = prepare(sample, classify=False, drop=steps[0].drop).width
     return int(min([width, *(step.k for step in selectors if step.k != "all")]))
