@@ -1,14 +1,16 @@
 """The remedy of another model: a race of strong families, and averages of the best."""
 
 from itertools import combinations
+from typing import Any
 
 from fitdoctor.diagnosis.bench import Trial
 from fitdoctor.diagnosis.rebalancing import balance_matters
 from fitdoctor.diagnosis.search import Order, Patient, Proposal, Search, is_hopeless
 from fitdoctor.models.average import AverageClassifier, AverageRegressor
 from fitdoctor.models.derived import DerivedFeatures
+from fitdoctor.models.preparation import cut_preparation
 from fitdoctor.models.rivals import GAUSSIAN, balanced, rivals
-from fitdoctor.models.settings import final_step, seeded
+from fitdoctor.models.settings import seeded
 from fitdoctor.problem.estimate import Z90
 
 MOST_FAMILIES = 3
@@ -66,7 +68,7 @@ class Race(Search):
             best = leaders[0]
         names = [member.label for member in averages.get(best, [best])]
         words = f"Switch to {best.label}"
-        if type(final_step(best.estimator)[1]) is type(final_step(self.patient.model)[1]):
+        if _family(best.estimator) == _family(self.patient.model):
             words += ", with other settings"
         if len(names) > 1:
             words = f"Average {', '.join(names[:-1])} and {names[-1]}"
@@ -89,3 +91,7 @@ class Race(Search):
         average = Trial("an average", model, self.given.size, keep=True)
         self.bench.run_average(average, members)
         return average
+
+
+def _family(estimator: Any) -> list[type]:
+    return [type(step) for step in cut_preparation(estimator)[1]]
