@@ -217,6 +217,16 @@ def test_a_wrapper_that_takes_no_weights_is_still_scored_with_them():
     assert "weights" in [finding.kind for finding in curve.findings]
 
 
+def test_weights_reach_a_forest_inside_a_search():
+    (X, y), weights = HOUSES.sample(60), np.arange(60.0) % 5 + 1
+    model = GridSearchCV(RandomForestRegressor(3, random_state=0), {"max_depth": [2]}, cv=2)
+    same = {"cv": [(np.arange(40), np.arange(40, 60))], "train_sizes": [40], "shuffle": False}
+    curve = fd.learning_curve(model, X, y, sample_weight=weights, scoring="mse", **same)
+    predicted = model.fit(X[:40], y[:40], sample_weight=weights[:40]).predict(X[40:])
+    expected = mean_squared_error(y[40:], predicted, sample_weight=weights[40:])
+    assert curve.validation_errors.item() == pytest.approx(expected)
+
+
 def test_a_ranking_from_one_class_costs_only_its_own_cell():
     X, y = np.arange(60.0)[:, None] % 40, np.arange(60) % 40 >= 10
     options = {"cv": [(np.arange(40), np.arange(40, 60))], "train_sizes": [5, 40], "shuffle": False}

@@ -56,7 +56,7 @@ def test_the_cheapest_design_for_a_target():
     assert plan(target_error=1.07).best.bought == ("strong", "dear")
     beyond = plan(target_error=0.5)
     assert beyond.best is None
-    assert "No design reaches" in beyond.headline
+    assert "No design reaches" in str(beyond)
     assert float(beyond.headline.split("about ")[1].split(",")[0]) == pytest.approx(1, abs=0.15)
 
 

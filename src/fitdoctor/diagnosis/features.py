@@ -15,7 +15,7 @@ from fitdoctor.models.polynomial import PolynomialRegressor
 from fitdoctor.models.preparation import cut_preparation, needs_one_scale
 from fitdoctor.models.scaling import as_matrix, is_measured
 from fitdoctor.models.settings import is_slow
-from fitdoctor.models.strength import association, class_association
+from fitdoctor.models.strength import strength_for
 from fitdoctor.phrases import listing
 
 MOST_NAMED = 3
@@ -35,6 +35,9 @@ class _Columns(Search):
         self.trials: list[Trial] = []
         if self.is_possible:
             self.X, self.y, self.names = patient.sample
+
+    def orders(self, round_: int) -> list[Order]:
+        return self.screened(self.trials, round_)
 
 
 class Deriving(_Columns):
@@ -62,9 +65,6 @@ class Deriving(_Columns):
             return [*((kind,) for kind in each + one), tuple(each)]
         return [("contrasts",), ("interactions",)]
 
-    def orders(self, round_: int) -> list[Order]:
-        return self.screened(self.trials, round_)
-
     def proposals(self) -> list[Proposal]:
         ranked = self.bench.ranked(self.trials)
         return [
@@ -90,9 +90,6 @@ class Scaling(_Columns):
             model = patient.preparation.before(StandardScaler(), *self.modelling)
             self.trials = [Trial(SCALED, model, given.size)]
 
-    def orders(self, round_: int) -> list[Order]:
-        return self.screened(self.trials, round_)
-
     def proposals(self) -> list[Proposal]:
         words = "Standardise the columns, whose scales differ widely"
         ranked = self.bench.ranked(self.trials)
@@ -106,7 +103,7 @@ class Selecting(_Columns):
         super().__init__(patient, given)
         if not self.is_possible or (width := self.X.shape[1]) < 2:
             return
-        self.strength = class_association if self.classify else association
+        self.strength = strength_for(self.classify)
         shares = {max(round(width * share), 1) for share in (0.1, 0.25, 0.5, 0.75)}
         few = {count for count in FEW_COLUMNS if 2 * count < min(shares)}
         self.counts = sorted((few | shares) - {width})
@@ -118,7 +115,7 @@ class Selecting(_Columns):
 
     def orders(self, round_: int) -> list[Order]:
         if is_slow(self.patient.model):
-            return self.screened(self.trials, round_)
+            return super().orders(round_)
         return [(self.trials, self.folds)]
 
     def proposals(self) -> list[Proposal]:

@@ -128,12 +128,8 @@ class Gains:
     def baseline(self) -> float:
         return np.nan if self.constant is None else self.bench.error(self.constant).value
 
-    @cached_property
-    def negligible(self) -> float:
-        """An error below this is a perfect fit but for rounding."""
-        return float(np.nan_to_num(1e-5 * abs(self.baseline)))
-
     @property
     def yardstick(self) -> float:
         """The error that gains are shares of."""
-        return max(abs(self.error.value), self.negligible)
+        negligible = float(np.nan_to_num(1e-5 * abs(self.baseline)))  # a perfect fit's rounding
+        return max(abs(self.error.value), negligible)

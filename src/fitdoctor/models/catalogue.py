@@ -13,7 +13,7 @@ from fitdoctor.errors import InputError, suggest
 from fitdoctor.models.polynomial import PolynomialRegressor
 from fitdoctor.models.preparation import Preparation
 from fitdoctor.models.scaling import SoftScaler
-from fitdoctor.models.strength import association, class_association
+from fitdoctor.models.strength import strength_for
 
 AUTO = "auto"
 NAMES = ("linear", "polynomial", "knn", "tree", "forest", "boosting", "svm", "mlp")
@@ -61,8 +61,7 @@ def build(name: str, preparation: Preparation, classes: int) -> Any:
         return preparation.before(*scaled, model)
     steps = [SoftScaler(), PolynomialFeatures(include_bias=False), model] if classify else [model]
     if preparation.width > MOST_POLYNOMIAL_INPUTS:
-        strength = class_association if classify else association
-        steps.insert(0, SelectKBest(strength, k=MOST_POLYNOMIAL_INPUTS))
+        steps.insert(0, SelectKBest(strength_for(classify), k=MOST_POLYNOMIAL_INPUTS))
     return preparation.before(*steps)
 
 

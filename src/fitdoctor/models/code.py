@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from fitdoctor.models.preparation import flat_steps
-from fitdoctor.models.settings import default_parameters
+from fitdoctor.models.settings import default_parameters, wrapped_model
 
 LINE = 88
 UNINFORMATIVE = ("random_state", "n_jobs", "verbose", "early_stopping", "missing", "error_score")
@@ -23,8 +23,8 @@ class NotWritable(Exception):
 def describe_model(estimator: Any) -> str:
     """The steps' names, and the last one's simple settings that differ from its defaults."""
     *before, last = flat_steps(estimator)
-    wrapped = [last.get_params(deep=False).get(name) for name in ("estimator", "regressor")]
-    changed = [describe_model(inner) for inner in wrapped if hasattr(inner, "get_params")] + [
+    changed = [] if (inner := wrapped_model(last)) is None else [describe_model(inner)]
+    changed += [
         f"{name}={value:g}" if isinstance(value, float) else f"{name}={value!r}"
         for name, default in default_parameters(type(last))
         if isinstance(value := getattr(last, name, None), int | float | str)

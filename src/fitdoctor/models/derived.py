@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from fitdoctor.models.scaling import Floats, as_matrix, is_measured, standardised
-from fitdoctor.models.strength import association, class_association, curvature
+from fitdoctor.models.strength import curvature, strength_for
 
 Derivation = Literal["contrasts", "interactions", "splines", "spline"]
 
@@ -45,7 +45,7 @@ class DerivedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if "contrasts" in self.kinds:
             self._choose_contrasts(X, measured)
         if {"interactions", "splines"} & {*self.kinds}:
-            strength = (class_association if self.classify else association)(X, y)
+            strength = strength_for(self.classify)(X, y)
             strongest = [at for at in np.argsort(-strength, kind="stable") if self.spread_[at] > 0]
         if "interactions" in self.kinds:
             self.products_ = list(combinations(strongest[:MOST_INTERACTING], 2))

@@ -19,6 +19,7 @@ from fitdoctor.models.frames import as_pandas, column_names
 from fitdoctor.models.naming import output_names
 from fitdoctor.models.roles import find_roles, is_mixed
 from fitdoctor.models.scaling import SoftScaler
+from fitdoctor.models.settings import wrapped_model
 from fitdoctor.models.words import MOST_DENSE_COLUMNS, Densify
 
 MANY_CATEGORIES = 12
@@ -132,10 +133,9 @@ def flat_steps(estimator: Any) -> list[Any]:
 def cut_preparation(estimator: Any) -> tuple[list[Any], list[Any]]:
     """An estimator's steps: those that choose and clean the columns, and those that model."""
     steps = flat_steps(estimator)
-    wrapped = [vars(steps[-1]).get(name) for name in ("estimator", "regressor")]
-    for inner in (one for one in wrapped if isinstance(one, Pipeline)):
-        if inner_steps := cut_preparation(inner)[0]:  # nothing can be put in between from outside
-            return [*steps[:-1], *inner_steps], []
+    inner = wrapped_model(steps[-1])
+    if isinstance(inner, Pipeline) and (inner_steps := cut_preparation(inner)[0]):
+        return [*steps[:-1], *inner_steps], []  # nothing can be put in between from outside
     cut = len(steps) - 1
     while cut and isinstance(steps[cut - 1], MODELLING_STEPS):
         cut -= 1

@@ -12,7 +12,7 @@ from fitdoctor.models.gaussian import GaussianClassifier, GaussianRegressor
 from fitdoctor.models.preparation import Preparation
 from fitdoctor.models.scaling import SoftScaler
 from fitdoctor.models.settings import Setting, final_step, with_setting
-from fitdoctor.models.strength import association, class_association
+from fitdoctor.models.strength import strength_for
 
 GAUSSIAN = "a Gaussian process"
 MOST_ROWS_FOR_GAUSSIAN = 25_000
@@ -91,8 +91,7 @@ def _linear(preparation: Preparation, classify: bool) -> Rival:
 
 def _on_strongest(preparation: Preparation, classify: bool) -> Rival:
     linear = linear_model.LogisticRegression(max_iter=200) if classify else linear_model.Ridge()
-    strongest = SelectKBest(class_association if classify else association)
-    model = preparation.before(strongest, SoftScaler(), linear)
+    model = preparation.before(SelectKBest(strength_for(classify)), SoftScaler(), linear)
     counts = tuple({"selectkbest__k": count} for count in (3, 6, 12, 24))
     return Rival("a linear model on the strongest columns", model, counts)
 

@@ -91,6 +91,13 @@ def final_step(estimator: Any) -> tuple[str, Any]:
     return prefix, estimator
 
 
+def wrapped_model(estimator: Any) -> Any:
+    """The model inside a search or another wrapper, or None. A forest's tree is no parameter."""
+    params = estimator.get_params(deep=False)
+    inner = (params.get(name) for name in ("estimator", "regressor"))
+    return next((model for model in inner if hasattr(model, "get_params")), None)
+
+
 def is_tuner(estimator: Any) -> bool:
     return hasattr(estimator, "param_grid") or hasattr(estimator, "param_distributions")
 
@@ -102,7 +109,7 @@ def weight_parameter(estimator: Any) -> str | None:
         return f"{prefix}sample_weight"
     if library_of(model) == "sklearn" and not (is_tuner(model) or type(model) in PASS_WEIGHTS_ON):
         return None  # the other wrappers take them only with metadata routing
-    inner = getattr(model, "estimator", None) or getattr(model, "regressor", None)
+    inner = wrapped_model(model)
     passed_on = None if inner is None else weight_parameter(inner)
     return None if passed_on is None else prefix + passed_on
 

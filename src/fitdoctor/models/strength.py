@@ -1,5 +1,6 @@
 """How much each column says about the target on its own."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,10 @@ def class_association(X: Any, y: Any) -> Floats:
 def association(X: Any, y: Any) -> Floats:
     """The share of the target's variance that each column explains alone."""
     return _explained(as_matrix(X), as_matrix(y)[:, None])
+
+
+def strength_for(classify: bool) -> Callable[[Any, Any], Floats]:
+    return class_association if classify else association
 
 
 def curvature(X: Floats, y: Any, classify: bool) -> Floats:

@@ -108,10 +108,12 @@ def plan(
         best = next(iter(designs.values()), None)
         pilot_cost = prices.per_row(prices.everything) * len(problem.rows)
         scale = next(iter(market.growths.values())).curve.scale
+        if best is None:
+            headline = _out_of_reach(market, scale.label, target_error, budget)
+        else:
+            headline = _collect(best, prices.rows_in_hand)
         result = Plan(
-            headline=_collect(best, prices.rows_in_hand)
-            if best
-            else _out_of_reach(market, scale.label, target_error, budget),
+            headline=headline,
             best=best,
             options=tuple(designs.values()),
             all_features=designs.get(prices.everything),
