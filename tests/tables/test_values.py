@@ -1,5 +1,7 @@
 """Numbers, dates and labels, one column at a time."""
 
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -172,3 +174,42 @@ def test_dates_that_sort_alike_either_way_stop_only_if_needed(load):
 def test_a_monthly_series_settles_its_order(load):
     months = pd.date_range("2019-01-01", periods=30, freq="MS")
     assert np.array_equal(load(column(months.strftime("%m/%d/%Y"))).frame["x"], months)
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_gaps_among_numbers_below_a_header(load, mark):
+    # The rows below the header are a slice, which pyarrow before 24 garbles in if_else.
+    cells = [f"{row}{mark}25" if row % 7 else "NA" for row in range(1, 30)]
+    assert values(load(column(cells))) == [row + 0.25 if row % 7 else None for row in range(1, 30)]
+
+
+def test_a_gap_among_words_is_nan(load):
+    words = load(column(["a", "", "b", "?"])).frame["x"].to_numpy(object)
+    assert (words != words).tolist() == [False, True, False, True]
+
+
+@pytest.mark.parametrize(
+    "layout", ["13/04/{:02}", "4/13/{:02} 10:30", "13.04.{:02}", "13-Apr-{:02}"]
+)
+@pytest.mark.parametrize(
+    ("from_now", "doubts"),
+    [
+        ([-72, -59, -58, -42], []),
+        ([-72, -60], []),
+        ([-72, -17], []),
+        ([-97, -72, -42], []),
+        (range(-99, -15), []),
+        ([-3, -1, 0], []),
+        (range(-3, 9), ["short_years"]),
+        (range(1, 31), ["short_years"]),
+    ],
+)
+def test_two_digit_years_are_past_unless_they_run_on(load, layout, from_now, doubts):
+    years = [date.today().year + offset for offset in from_now]
+    table = load(column(layout.format(year % 100) for year in years))
+    assert table.frame["x"].dt.year.tolist() == years
+    assert alarms(table) == doubts
+
+
+def test_a_year_in_full_keeps_its_century(load):
+    assert load(column(["13/04/2055", "13/04/85"])).frame["x"].dt.year.tolist() == [2055, 1985]

@@ -3,9 +3,11 @@
 source -> delimited | workbook | parquet -> header -> rows -> columns (numbers, dates, words)
 """
 
-from fitdoctor.tables.names import find_column
-from fitdoctor.tables.notes import Note, ReadWarning
-from fitdoctor.tables.options import ReadOptions
-from fitdoctor.tables.reading import Table, load_table, read_table
-
-__all__ = ["Note", "ReadOptions", "ReadWarning", "Table", "find_column", "load_table", "read_table"]
+from fitdoctor.tables.frames import text_as_dates as text_as_dates
+from fitdoctor.tables.names import find_column as find_column
+from fitdoctor.tables.notes import Note as Note
+from fitdoctor.tables.notes import ReadWarning as ReadWarning
+from fitdoctor.tables.options import ReadOptions as ReadOptions
+from fitdoctor.tables.reading import Table as Table
+from fitdoctor.tables.reading import load_table as load_table
+from fitdoctor.tables.reading import read_table as read_table

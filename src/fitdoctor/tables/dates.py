@@ -1,23 +1,20 @@
 """Dates as people write them, under either order of day and month."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fitdoctor.tables.grid import Mask, sample, to_numpy
+from fitdoctor.tables.grid import sample, to_numpy
+from fitdoctor.tables.notes import Note, about
+from fitdoctor.tables.readings import Readings
 
-Moments = NDArray[np.datetime64]
-
-OTHER_ORDER = {"dmy": "mdy", "mdy": "dmy"}
+ORDERS = ("dmy", "mdy")
 _DAY_AND_CLOCK = r"(?s)^(?P<day>.*?)(?:(?:T|,? +|,? at )(?P<clock>\d\d?:\d\d.*))?$"
 _CLOCK = re.compile(
     r"(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?"
@@ -34,68 +31,61 @@ _WITH_MONTH_NAME = [
 ]
 
 
-@dataclass(frozen=True)
-class Dates:
-    """A column's distinct texts under each order; NaT where a text is no date."""
-
-    readings: dict[str, Moments]
-
-    @property
-    def readable(self) -> Mask:
-        return ~(np.isnat(self.readings["dmy"]) & np.isnat(self.readings["mdy"]))
-
-    @property
-    def two_ways(self) -> Mask:
-        return np.abs(self.readings["dmy"] - self.readings["mdy"]) > np.timedelta64(0, "us")
-
-    @property
-    def orders(self) -> set[str]:
-        """The orders that some value cannot do without."""
-        return {
-            order
-            for order, other in OTHER_ORDER.items()
-            if (np.isnat(self.readings[other]) & ~np.isnat(self.readings[order])).any()
-        }
-
-    def under(self, order: str) -> Moments:
-        """A value with a single reading keeps it, whatever the order."""
-        chosen = self.readings[order]
-        return np.where(np.isnat(chosen), self.readings[OTHER_ORDER[order]], chosen)
-
-
-def parse_dates(texts: pa.Array, digits: bool = False) -> Dates:
-    """With `digits`, also 20200131, a bare year and a spreadsheet's day count."""
+def parse_dates(name: str, texts: pa.Array, forced: object, notes: list[Note]) -> Readings:
+    """If `forced`, also 20200131, a bare year and a spreadsheet's day count."""
     # Days and times of day each repeat far more than their combinations.
     parts = pc.extract_regex(texts, _DAY_AND_CLOCK)
-    clocks = _each(parts.field("clock"), _clock, "timedelta64[us]")
+    days, clocks = (parts.field(part).dictionary_encode() for part in ("day", "clock"))
+    times = np.array(list(map(_clock, clocks.dictionary.to_pylist())), "timedelta64[us]")
+    written = days.dictionary.to_pylist()
+    short = [text for text in written if not re.search(r"\d{4}", text)]
+    years = {day.year for text in short if (day := _day(text, "dmy") or _day(text, "mdy"))}
+    last = _last_year(years, date.today().year)
+    if last > date.today().year:
+        remark = f"two-digit years read as {last - 99} to {last}. Write them in full if not so."
+        notes.append(about("short_years", name, remark, serious=True))
 
-    def moments(order: str) -> Moments:
-        def read(text: str) -> datetime | None:
-            return _day(text, order) or (_day_from_digits(text) if digits else None)
+    def read(text: str, order: str) -> datetime | None:
+        day = _day(text, order)
+        if day and not re.search(r"\d{4}", text):
+            return day.replace(year=last - (last - day.year) % 100)
+        return day or (_day_from_digits(text) if forced else None)
 
-        return np.asarray(_each(parts.field("day"), read, "datetime64[us]") + clocks)
+    def moments(order: str) -> NDArray[np.datetime64]:
+        midnights = np.array([read(text, order) for text in written], "datetime64[us]")
+        return np.asarray(midnights[to_numpy(days.indices)] + times[to_numpy(clocks.indices)])
 
-    return Dates({order: moments(order) for order in OTHER_ORDER})
+    return Readings("date", texts, {order: moments(order) for order in ORDERS})
 
 
-def plain_dates(cells: pa.ChunkedArray) -> Moments | None:
+def _last_year(years: set[int], now: int) -> int:
+    """The end of the century for two-digit years: now, unless they run on into the future."""
+    past, ahead = ([end - (end - year) % 100 for year in years] for end in (now, now + 35))
+    runs_on = any(now < year <= now + 5 for year in ahead) and np.ptp(ahead) <= np.ptp(past)
+    return max(ahead) if runs_on else now
+
+
+def plain_dates(cells: pa.ChunkedArray) -> NDArray[np.datetime64] | None:
     """The fast way for a column that is ISO 8601 throughout."""
     for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
         with suppress(pa.ArrowInvalid):
-            if sample(cells).cast(kind).drop_null():  # a cast fails slowly, so try it on a few
+            if pa.array(sample(cells), pa.string()).cast(kind):  # a cast fails slowly: try a few
                 return to_numpy(cells.cast(kind))
     return None
 
 
 def looks_like_date(text: str) -> bool:
     parts = re.match(_DAY_AND_CLOCK, text)
-    return parts is not None and any(_day(parts["day"], order) for order in OTHER_ORDER)
+    return parts is not None and any(_day(parts["day"], order) for order in ORDERS)
 
 
-def _each(texts: pa.Array, read: Callable[[str], object], dtype: str) -> NDArray[Any]:
-    distinct = texts.dictionary_encode()
-    values = np.array([read(text) for text in distinct.dictionary.to_pylist()], dtype)
-    return np.take(values, to_numpy(distinct.indices))
+def are_stamps(name: str, cells: list[object]) -> bool:
+    """20200131, or a spreadsheet's day 43861, is a date only where the column's name says so."""
+    if not re.search(r"(?i:(?<![a-z])(date|datum|fecha)(?![a-z]))|[a-z]Date", name):
+        return False
+    stamp = re.compile(r"(19|20)\d\d[01]\d[0-3]\d|[34]\d{4}(\.\d+)?")
+    found = [bool(stamp.fullmatch(str(cell))) for cell in cells if cell]
+    return sum(found) > 0.9 * len(found)
 
 
 @lru_cache(maxsize=4096)

@@ -14,7 +14,7 @@ from fitdoctor.phrases import count
 from fitdoctor.tables import limits
 from fitdoctor.tables.dialect import Dialect, first_lines, sniff, table_width, without_padding
 from fitdoctor.tables.encoding import as_utf8
-from fitdoctor.tables.grid import Grid, Positions, places, text_table, to_numpy
+from fitdoctor.tables.grid import Grid, Positions, text_table, to_numpy
 from fitdoctor.tables.notes import Note
 from fitdoctor.tables.options import ReadOptions
 
@@ -81,7 +81,8 @@ def _split(data: bytes, dialect: Dialect, width: int, breaks: int, notes: list[N
         is_ragged = np.zeros(len(cells) + len(rows), bool)
         is_ragged[list(rows)] = True
         order = np.where(is_ragged, len(cells) + is_ragged.cumsum(), (~is_ragged).cumsum()) - 1
-        cells = pa.concat_tables([cells, text_table(list(rows.values()), width)]).take(order)
+        padded = ((row + [""] * width)[:width] for row in rows.values())
+        cells = pa.concat_tables([cells, text_table(zip(*padded, strict=True))]).take(order)
     lines = np.arange(1, len(cells) + 1)
     if breaks >= len(cells):
         lines = _lines_with_breaks(cells, data, dialect)
@@ -136,7 +137,7 @@ def _mend(grid: Grid, ragged: dict[int, list[str]], notes: list[Note]) -> Grid:
     if short:
         message = (
             f"{count(len(short), 'row')} had fewer than {width} cells "
-            f"({places(grid.lines[short].tolist())}); the last cells were taken to be the gaps."
+            f"({grid.where(short)}); the last cells were taken to be the gaps."
         )
         notes.append(Note("short_rows", (), message, serious=True))
     return grid.without(long)

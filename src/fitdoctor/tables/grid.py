@@ -1,11 +1,12 @@
 """Cells as the file has them, each row with its place in the file."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fitdoctor.tables.notes import some
@@ -16,11 +17,12 @@ Positions = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Grid:
-    """Text with null for an empty cell; only Parquet brings other types."""
+    """Text with null for an empty cell; only formats that store types bring others."""
 
     cells: pa.Table
     lines: Positions
     separator: str | None = None
+    one_short: dict[int, str] = field(default_factory=dict)  # the lines that lack just one cell
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -38,35 +40,35 @@ class Grid:
         columns = [column.to_pylist() for column in self.cells[start:stop].columns]
         return [[(cell or "").strip() for cell in row] for row in zip(*columns, strict=True)]
 
-    def where(self, rows: Mask | Positions) -> str:
+    def where(self, rows: Mask | Positions | list[int]) -> str:
         """Where the user finds these rows, such as "lines 3, 7"."""
-        return places(self.lines[rows].tolist(), "line" if self.separator else "row")
+        lines = self.lines[rows].tolist()
+        return f"{'line' if self.separator else 'row'}{'s' * (len(lines) > 1)} {some(lines)}"
 
 
-def places(numbers: Sequence[int], unit: str = "line") -> str:
-    return f"{unit}{'s' if len(numbers) > 1 else ''} {some(numbers)}"
-
-
-def text_table(rows: Sequence[Sequence[str]], width: int) -> pa.Table:
-    """Rows of any length, padded or cut to one width."""
-    columns = [
-        pa.array([(row[place] or None) if place < len(row) else None for row in rows], pa.string())
-        for place in range(width)
-    ]
-    return pa.table(columns, names=[str(place) for place in range(width)])
+def text_table(columns: Iterable[Sequence[str]]) -> pa.Table:
+    arrays = [pa.array([text or None for text in column], pa.string()) for column in columns]
+    return pa.table(arrays, names=[str(place) for place in range(len(arrays))])
 
 
 def to_numpy(values: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
     return np.asarray(values.to_numpy(zero_copy_only=False))
 
 
-def to_mask(flags: pa.Array | pa.ChunkedArray) -> Mask:
-    return to_numpy(flags.fill_null(False))
+def among(texts: pa.Array | pa.ChunkedArray, wanted: Iterable[str]) -> Mask:
+    return to_numpy(pc.is_in(texts, pa.array(wanted, pa.string())))
 
 
-def sample(values: pa.Array | pa.ChunkedArray, size: int = 200) -> pa.Array | pa.ChunkedArray:
-    """A cheap look at a column: its first and last values."""
-    if len(values) <= size:
-        return values
-    ends = values[: size // 2].to_pylist() + values[-size // 2 :].to_pylist()
-    return pa.array(ends, values.type)
+def matches(texts: pa.Array | pa.ChunkedArray, pattern: str) -> Mask:
+    return to_numpy(pc.match_substring_regex(texts, pattern).fill_null(False))
+
+
+def blanked(texts: pa.Array | pa.ChunkedArray, where: Mask | pa.Array) -> pa.Array:
+    """The texts with nulls. Before pyarrow 24, `if_else(where, None, texts)` garbles a slice."""
+    return pc.if_else(where, pa.nulls(len(texts), texts.type), texts)
+
+
+def sample(values: pa.Array | pa.ChunkedArray, size: int = 200) -> list[Any]:
+    """A cheap look at a column: its first and last values, without the nulls."""
+    ends = values[: size // 2].to_pylist() + values[size // 2 :][-size // 2 :].to_pylist()
+    return [value for value in ends if value is not None]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pyarrow as pa
@@ -10,11 +10,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fitdoctor.tables.gaps import GAPS
-from fitdoctor.tables.grid import Mask, sample, to_mask, to_numpy
+from fitdoctor.tables.grid import blanked, matches, sample, to_numpy
+from fitdoctor.tables.readings import OTHER, Readings
 
-Floats = NDArray[np.float64]
-
-OTHER_MARK = {".": ",", ",": "."}
 EXACT = 2**53  # floats hold every whole number below this
 TWO_WAYS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1.234: about one, or over a thousand
 UNIT = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪%]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|PLN|kr\.?|zł)"
@@ -25,11 +23,10 @@ _DRESS = (
     (rf" ?{UNIT}(\)?)$", r"\1"),
     (r"^\(([\d.,' ]+)\)$|^([\d.,' ]*\d)-$", r"-\1\2"),  # accountants' negatives
 )
-_RUN_TOGETHER = re.compile(r"-?\d+([.,]\d+)? +-?\d+([.,]\d+)?")
 
 
 def _pattern(decimal: str) -> str:
-    groups = f"[{OTHER_MARK[decimal]} '\u2019]"
+    groups = f"[{OTHER[decimal]} '\u2019]"
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{groups}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})"
     return rf"^[-+]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?$"
 
@@ -37,50 +34,17 @@ def _pattern(decimal: str) -> str:
 _ANY_NUMBER = re.compile(f"{_pattern('.')}|{_pattern(',')}", re.ASCII)
 
 
-@dataclass(frozen=True)
-class Numbers:
-    """A column's distinct texts under each decimal mark; NaN where a text is no number."""
-
-    texts: pa.Array  # without units
-    readings: dict[str, Floats]
-
-    @property
-    def readable(self) -> Mask:
-        return ~(np.isnan(self.readings["."]) & np.isnan(self.readings[","]))
-
-    @property
-    def two_ways(self) -> Mask:
-        return np.abs(self.readings["."] - self.readings[","]) > 0
-
-    @property
-    def marks(self) -> set[str]:
-        """The decimal marks that some value cannot do without."""
-        return {
-            mark
-            for mark, other in OTHER_MARK.items()
-            if (np.isnan(self.readings[other]) & ~np.isnan(self.readings[mark])).any()
-        }
-
-    def under(self, mark: str) -> Floats:
-        """A value with a single reading keeps it, whatever the mark."""
-        chosen = self.readings[mark]
-        return np.where(np.isnan(chosen), self.readings[OTHER_MARK[mark]], chosen)
-
-    def matches(self, pattern: str) -> Mask:
-        return to_mask(pc.match_substring_regex(self.texts, pattern)) & self.readable
-
-
-def parse_numbers(texts: pa.Array) -> Numbers:
-    if pc.any(pc.match_substring_regex(texts, r".-|[^\d.,-]")).as_py():
+def parse_numbers(texts: pa.Array) -> Readings:
+    if matches(texts, r".-|[^\d.,-]").any():
         texts = pc.utf8_normalize(texts, "NFKC")  # no-break spaces, full-width digits
         for dress, plain in _DRESS:
             texts = pc.replace_substring_regex(texts, dress, plain)
-    return Numbers(texts, {mark: _read(texts, mark) for mark in OTHER_MARK})
+    return Readings("number", texts, {mark: _read(texts, mark) for mark in ".,"})
 
 
-def _read(texts: pa.Array, decimal: str) -> Floats:
-    valid = pc.if_else(pc.match_substring_regex(texts, _pattern(decimal)), texts, None)
-    for group in (OTHER_MARK[decimal], " ", "'", "\u2019"):
+def _read(texts: pa.Array, decimal: str) -> NDArray[np.float64]:
+    valid = blanked(texts, ~matches(texts, _pattern(decimal)))
+    for group in (OTHER[decimal], " ", "'", "\u2019"):
         valid = pc.replace_substring(valid, group, "")
     values = to_numpy(pc.replace_substring(valid, decimal, ".").cast(pa.float64()))
     return np.where(np.isfinite(values), values, np.nan)
@@ -88,16 +52,16 @@ def _read(texts: pa.Array, decimal: str) -> Floats:
 
 def plain_numbers(cells: pa.ChunkedArray) -> tuple[NDArray[np.number], set[str]] | None:
     """The fast way for the usual column: its values and the mark they prove, if beyond doubt."""
-    glance = {cell for cell in sample(cells).to_pylist() if cell}
+    glance = set(sample(cells))
     texts = glance - GAPS
     if not texts or not all(map(_ANY_NUMBER.match, texts)):
         return None
-    marks = {mark for mark in OTHER_MARK if any(mark in text for text in texts)}
+    marks = {mark for mark in ".," if any(mark in text for text in texts)}
     settled = any(re.search("[.,]", text) and not re.match(TWO_WAYS, text) for text in texts)
     if len(marks) > 1 or (marks and not settled):
         return None
     for gap in glance & GAPS:
-        cells = pc.if_else(pc.equal(cells, gap), None, cells)
+        cells = blanked(cells, pc.equal(cells, gap))
     if marks == {","}:
         cells = pa.chunked_array(map(_swap_marks, cells.chunks), pa.string())
     elif not marks:
@@ -133,12 +97,9 @@ def looks_like_number(text: str) -> bool:
     return bool(_ANY_NUMBER.match(text))
 
 
-def is_run_together(text: str) -> bool:
-    """Two numbers in one cell: a separator was lost."""
-    return bool(_RUN_TOGETHER.fullmatch(text))
-
-
-def unmistakable(number: float) -> str:
-    """A stored number as text whose point cannot be taken for a thousands mark."""
-    text = repr(number)
-    return text + "0" if re.match(TWO_WAYS, text) else text
+def as_text(cell: object) -> str:
+    """A stored value as text in which a point cannot be taken for a thousands mark."""
+    if isinstance(cell, float):
+        text = str(cell).removesuffix(".0")
+        return text + "0" if text[-4:-3] == "." and re.match(TWO_WAYS, text) else text
+    return "" if cell is None else cell.isoformat() if isinstance(cell, date) else str(cell)

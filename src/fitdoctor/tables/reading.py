@@ -13,28 +13,31 @@ import pyarrow as pa
 
 from fitdoctor.errors import InputError
 from fitdoctor.phrases import count
-from fitdoctor.tables.columns import Kind, Ready, Written, survey
-from fitdoctor.tables.conventions import Conventions
-from fitdoctor.tables.convert import Converter, Role, with_integers
+from fitdoctor.tables import rows
+from fitdoctor.tables.columns import Ready, Role, Written, survey
+from fitdoctor.tables.convert import Converter
 from fitdoctor.tables.delimited import read_delimited
-from fitdoctor.tables.grid import Grid, Mask
+from fitdoctor.tables.grid import Grid, Positions
 from fitdoctor.tables.header import take_header
 from fitdoctor.tables.names import find_column
 from fitdoctor.tables.notes import Note, ReadWarning, merge, quote
-from fitdoctor.tables.numbers import Numbers, is_run_together
+from fitdoctor.tables.numbers import EXACT
 from fitdoctor.tables.options import ReadOptions
 from fitdoctor.tables.parquet import read_parquet
-from fitdoctor.tables.rows import all_gaps, drop_furniture, ends_with_sums
 from fitdoctor.tables.source import read_bytes
 from fitdoctor.tables.workbook import read_workbook
 
 
 @dataclass(frozen=True)
 class Table:
-    """A tidy frame, and what was assumed to get it."""
+    """A tidy frame, what was assumed to get it, and each row's place in the file.
+
+    `lines` count from 1: the line on which a row starts, its row in a sheet, or its record.
+    """
 
     frame: pd.DataFrame
     notes: tuple[Note, ...]
+    lines: Positions
 
 
 def read_table(
@@ -98,18 +101,18 @@ def load_table(
         causes = [note.message for note in notes if note.kind in ("no_header", "sheet", "encoding")]
         raise InputError(" ".join([str(error), *causes])) from None
     grid, frame = _build_frame(grid, roles, options, notes)
+    lines = grid.lines
     if target is not None and (unknown := frame[target].isna().to_numpy()).any():
         if unknown.all():
             raise InputError(f"The target {quote(target)} is empty in every row.")
-        message = (
-            f"Left out {count(unknown.sum(), 'row')} without a {quote(target)} "
-            f"({grid.where(unknown)})."
-        )
-        notes.append(Note("missing_target", (target,), message, serious=True))
-        frame = frame[~unknown].reset_index(drop=True)
-    dropped = {name for name, role in roles.items() if role.ignored}
+        lost = f"{count(unknown.sum(), 'row')} without a {quote(target)} ({grid.where(unknown)})"
+        notes.append(Note("missing_target", (target,), f"Left out {lost}.", serious=True))
+        frame, lines = frame[~unknown].reset_index(drop=True), lines[~unknown]
+    dropped = {role.name for role in roles if role.ignored}
     relevant = (note for note in notes if not note.columns or not dropped.issuperset(note.columns))
-    return Table(with_integers(frame), merge(relevant))
+    # Whole numbers as int64, so that the type does not hang on 12 being saved as 12.0.
+    whole = {name: "int64" for name, column in frame.items() if _is_whole(column)}
+    return Table(frame.astype(whole) if whole else frame, merge(relevant), lines)
 
 
 def _read_grid(data: bytes, options: ReadOptions, notes: list[Note]) -> Grid:
@@ -123,18 +126,14 @@ def _read_grid(data: bytes, options: ReadOptions, notes: list[Note]) -> Grid:
         grid = read_workbook(data, options.sheet, notes)
     else:
         grid = read_delimited(data, options, notes)
-    return drop_furniture(*take_header(grid, options.header, notes), notes)
+    return rows.drop_furniture(*take_header(grid, options.header, notes), notes)
 
 
 def _roles(
     names: list[str], options: ReadOptions, needed: Sequence[str], ignored: Sequence[str]
-) -> dict[str, Role]:
-    forced: dict[Kind, Sequence[str]] = {
-        "number": options.numbers,
-        "category": options.categories,
-        "date": options.dates,
-    }
-    kinds: dict[str, Kind] = {}
+) -> list[Role]:
+    forced = {"number": options.numbers, "category": options.categories, "date": options.dates}
+    kinds: dict[str, str] = {}
     for kind, columns in forced.items():
         for name in (find_column(names, column) for column in columns):
             if kinds.setdefault(name, kind) != kind:
@@ -144,54 +143,36 @@ def _roles(
     for name in ignored:
         with suppress(InputError):  # the caller drops them, and reports one that does not exist
             dropped.add(find_column(names, name))
-    return {name: Role(kinds.get(name), name in vital, name in dropped - vital) for name in names}
+    return [Role(name, kinds.get(name), name in vital, name in dropped - vital) for name in names]
 
 
 def _build_frame(
-    grid: Grid, roles: dict[str, Role], options: ReadOptions, notes: list[Note]
+    grid: Grid, roles: list[Role], options: ReadOptions, notes: list[Note]
 ) -> tuple[Grid, pd.DataFrame]:
     """Some bad rows show only once types are known. The types are then judged without them."""
     if not len(grid) or not roles:
         raise InputError("The file has no rows of data. If its only row is data, use --header 0.")
-    found: dict[str, list[Note]] = {name: [] for name in roles}
+    found: dict[Role, list[Note]] = {role: [] for role in roles}
 
-    def look_at(name: str) -> Ready | Written:
-        return survey(name, grid.cells[name], roles[name].kind, set(options.missing), found[name])
+    def look_at(role: Role) -> Ready | Written:
+        return survey(grid.cells[role.name], role, options.missing, found[role])
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow's kernels release the GIL
         columns = dict(zip(roles, pool.map(look_at, roles), strict=True))
-    remarks = [note for name in roles for note in found[name]]
-    shifted = _shifted_rows(grid, [columns[name] for name in roles if not roles[name].ignored])
+    shifted = rows.shifted(grid, [columns[role] for role in roles if not role.ignored], notes)
     if shifted.any():
-        message = (
-            f"Left out {count(shifted.sum(), 'row')} where two numbers share a cell, so that the "
-            f"cells after it may be shifted ({grid.where(shifted)})."
-        )
-        notes.append(Note("broken_rows", (), message, serious=True))
         return _build_frame(grid.without(shifted), roles, options, notes)
-    converter = Converter(grid, Conventions.of(columns.values(), options, grid.separator), remarks)
-    values = {name: converter.convert(name, columns[name], roles[name]) for name in roles}
+    converter = Converter(grid, columns.values(), options)
+    values = {role.name: converter.convert(columns[role], role) for role in roles}
     frame = pd.DataFrame(values, copy=False)
-    if (blank := all_gaps(frame)).any():
-        message = f"Skipped {count(blank.sum(), 'row')} with no value ({grid.where(blank)})."
-        notes.append(Note("skipped_rows", (), message))
+    if (blank := rows.without_values(grid, frame, notes)).any():
         grid, frame = grid.without(blank), frame[~blank].reset_index(drop=True)
-    if frame.empty:
-        raise InputError("Every cell of the table is empty or a gap.")
-    if ends_with_sums(frame):
-        last = np.arange(len(grid)) == len(grid) - 1
-        message = f"Skipped the last row, which adds up the others ({grid.where(last)})."
-        notes.append(Note("skipped_rows", (), message))
-        return _build_frame(grid.without(last), roles, options, notes)
-    notes.extend(remarks)
+    if (sums := rows.closing_sums(grid, frame, notes)).any():
+        return _build_frame(grid.without(sums), roles, options, notes)
+    notes += [note for role in roles for note in found[role]] + converter.notes
     return grid, frame
 
 
-def _shifted_rows(grid: Grid, columns: list[Ready | Written]) -> Mask:
-    shifted = np.zeros(len(grid), bool)
-    for column in columns:
-        if isinstance(column, Written) and isinstance(column.parsed, Numbers):
-            joined = column.strays.copy()
-            joined[joined] = list(map(is_run_together, column.texts.filter(joined).to_pylist()))
-            shifted |= joined[column.codes]
-    return shifted
+def _is_whole(column: pd.Series) -> bool:
+    parts = (column.to_numpy()[:100], column.to_numpy()) if column.dtype == float else ()
+    return bool(parts) and all(((x == x.round()) & (np.abs(x) < EXACT)).all() for x in parts)

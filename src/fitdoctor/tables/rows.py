@@ -4,12 +4,13 @@ import re
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
+from fitdoctor.errors import InputError
 from fitdoctor.phrases import count
+from fitdoctor.tables.columns import Ready, Written
 from fitdoctor.tables.gaps import SPACES, is_gap
-from fitdoctor.tables.grid import Grid, Mask, sample, to_mask
+from fitdoctor.tables.grid import Grid, Mask, among, matches, sample, to_numpy
 from fitdoctor.tables.header import is_value
 from fitdoctor.tables.notes import Note
 
@@ -24,66 +25,77 @@ _TOTALS = ["Total", "total", "TOTAL", *_SUBTOTALS]
 def drop_furniture(grid: Grid, header: list[str], notes: list[Note]) -> Grid:
     filled = np.zeros(len(grid), np.int32)
     for column in grid.cells.columns:
-        filled += to_mask(column.is_valid()) if column.null_count else 1
+        filled += to_numpy(column.is_valid()) if column.null_count else 1
     first = grid.cells[0]
-    glance = [cell.strip() for cell in sample(first).to_pylist() if cell and not is_gap(cell)]
+    glance = [cell.strip() for cell in sample(first) if not is_gap(cell)]
     among_values = 2 * sum(map(is_value, glance)) > len(glance)
     empty = filled == 0
     headers = _repeated_headers(grid, header)
-    captions = _captions(grid, (filled == 1) & to_mask(first.is_valid()), headers, among_values)
-    totals = to_mask(pc.is_in(first, pa.array(_TOTALS if among_values else _SUBTOTALS)))
+    captions = _captions(grid, (filled == 1) & to_numpy(first.is_valid()), headers, among_values)
+    totals = among(first, _TOTALS if among_values else _SUBTOTALS)
     totals |= _closing_summaries(grid, empty | captions)
-    captions &= ~totals
-    kinds = {"repeated header": headers, "caption": captions, "totals row": totals}
-    skipped = [
-        f"{count(rows.sum(), kind)} ({grid.where(rows)})"
-        for kind, rows in kinds.items()
-        if rows.any()
-    ]
-    if empty.any():
-        skipped.append(count(empty.sum(), "empty row"))
-    if skipped:
-        notes.append(Note("skipped_rows", (), f"Skipped {', '.join(skipped)}."))
+    kinds = {"repeated header": headers, "caption": captions & ~totals, "totals row": totals}
+    for kind, rows in {**kinds, "empty row": empty}.items():
+        _skip(grid, rows, kind, notes)
     return grid.without(empty | headers | captions | totals)
 
 
-def all_gaps(frame: pd.DataFrame) -> Mask:
+def shifted(grid: Grid, columns: list[Ready | Written], notes: list[Note]) -> Mask:
+    """Rows that lost a separator, so that two numbers share a cell."""
+    found = np.zeros(len(grid), bool)
+    for column in columns:
+        if isinstance(column, Written) and column.parsed and column.strays.any():
+            joined = matches(column.texts, r"^-?\d+([.,]\d+)? +-?\d+([.,]\d+)?$")
+            found |= (joined & column.strays & (column.parsed.kind == "number"))[column.codes]
+    if found.any():
+        cause = "two numbers share a cell, so that the cells after it may be shifted"
+        message = f"Left out {count(found.sum(), 'row')} where {cause} ({grid.where(found)})."
+        notes.append(Note("broken_rows", (), message, serious=True))
+    return found
+
+
+def without_values(grid: Grid, frame: pd.DataFrame, notes: list[Note]) -> Mask:
     """Rows that were not empty as text, but hold only spaces or words for a gap."""
     found = np.ones(len(frame), bool)
     for _, column in frame.items():
         if found.any():
             found &= column.isna().to_numpy()
-    return found
+    if found.all():
+        raise InputError("Every cell of the table is empty or a gap.")
+    return _skip(grid, found, "empty row", notes)
 
 
-def ends_with_sums(frame: pd.DataFrame) -> bool:
-    """Whether the last row adds up the others, whatever it is labelled."""
-    sums = 0
+def closing_sums(grid: Grid, frame: pd.DataFrame, notes: list[Note]) -> Mask:
+    """The last row if it adds up the others, whatever it is labelled."""
     numeric = [column.to_numpy() for _, column in frame.items() if column.dtype.kind in "if"]
-    for values in numeric:
-        last, rest = values[-1], values[:-1]
-        sums += bool(
-            last > 0
-            and np.isclose(np.nansum(rest), last, rtol=1e-4, atol=0)
-            and np.nanmax(np.abs(rest)) < last / 2
-        )
-    return len(frame) > 4 and sums >= (1 if frame.iloc[-1].isna().any() else 2)
+    sums = sum(
+        np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4, atol=0)
+        and np.nanmax(np.abs(values[:-1])) < values[-1] / 2
+        for values in numeric
+        if values[-1] > 0
+    )
+    found = np.zeros(len(frame), bool)
+    found[-1] = len(frame) > 4 and sums >= (1 if frame.iloc[-1].isna().any() else 2)
+    return _skip(grid, found, "totals row", notes)
+
+
+def _skip(grid: Grid, rows: Mask, kind: str, notes: list[Note]) -> Mask:
+    if rows.any():
+        message = f"Skipped {count(rows.sum(), kind)} ({grid.where(rows)})."
+        notes.append(Note("skipped_rows", (), message))
+    return rows
 
 
 def _repeated_headers(grid: Grid, header: list[str]) -> Mask:
-    found = np.zeros(len(grid), bool)
     words = [(place, name) for place, name in enumerate(header) if name and not is_value(name)]
     if not words:
-        return found
+        return np.zeros(len(grid), bool)
     # The last name: joined files leave a byte-order mark before the first.
-    place, name = words[-1]
-    rows = np.flatnonzero(to_mask(pc.match_substring(grid.cells[place], name)))
+    found = to_numpy(pc.match_substring(grid.cells[words[-1][0]], words[-1][1]).fill_null(False))
     for place, name in words:
-        if not len(rows):
-            break
-        cells = pc.utf8_trim(grid.cells[place].take(rows), SPACES)
-        rows = rows[to_mask(pc.equal(pc.utf8_lower(cells), name.lower()))]
-    found[rows] = True
+        if found.any():
+            cells = pc.utf8_trim(grid.cells[place].filter(found), SPACES)
+            found[found] = among(pc.utf8_lower(cells), [name.lower()])
     return found
 
 
@@ -94,8 +106,8 @@ def _captions(grid: Grid, lone: Mask, headers: Mask, among_values: bool) -> Mask
         return found
     first, rows = grid.cells[0], np.flatnonzero(lone)
     texts = first.take(rows)
-    is_label = to_mask(pc.is_in(texts, first.filter(~lone).combine_chunks()))
-    last_full = np.flatnonzero(~lone & to_mask(first.is_valid())).max(initial=-1)
+    is_label = to_numpy(pc.is_in(texts, first.filter(~lone).combine_chunks()))
+    last_full = np.flatnonzero(~lone & to_numpy(first.is_valid())).max(initial=-1)
     for row, text in zip(rows[~is_label], texts.filter(~is_label).to_pylist(), strict=True):
         if is_value(text.strip()) or is_gap(text.strip()):
             continue
@@ -109,12 +121,8 @@ def _closing_summaries(grid: Grid, skipped: Mask) -> Mask:
     found = np.zeros(len(grid), bool)
     for row in np.flatnonzero(~skipped)[:-5:-1]:
         cells = grid.texts(row, row + 1)[0]
-        place = next((place for place, cell in enumerate(cells) if cell), 0)
-        if not any(cells):
-            continue
-        if not _SUMMARY.fullmatch(cells[place]):
+        place, word = next(((place, cell) for place, cell in enumerate(cells) if cell), (0, ""))
+        if word and (not _SUMMARY.fullmatch(word) or among(grid.cells[place][:row], [word]).any()):
             break
-        if pc.any(pc.equal(grid.cells[place][:row], cells[place])).as_py():
-            break
-        found[row] = True
+        found[row] = bool(word)
     return found

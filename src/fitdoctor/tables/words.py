@@ -6,24 +6,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fitdoctor.tables.gaps import GAPS
-from fitdoctor.tables.grid import Positions
+from fitdoctor.tables.grid import Positions, among, blanked
 from fitdoctor.tables.notes import Note, about, quote
 from fitdoctor.tables.numbers import looks_like_number
 
 MOST_LABELS = 1000  # with more, a column holds names, keys or prose, where case may matter
 # Beside these, "NA" is North America or Namibia.
-REGIONS = pa.array(["EU", "EMEA", "APAC", "LATAM", "ASIA", "AF", "OC", "ZA", "BW", "GB", "US"])
+REGIONS = ("EU", "EMEA", "APAC", "LATAM", "ASIA", "AF", "OC", "ZA", "BW", "GB", "US")
 
 
 def tidy_labels(
     name: str, texts: pa.Array, counts: Positions, exact: bool, notes: list[Note]
 ) -> pa.Array:
     """The label for each distinct text, null for a gap. `exact` keeps "NA" and letter case."""
-    labels = pc.if_else(pc.is_in(texts, pa.array(GAPS - {"NA"})), None, texts)
-    is_na = pc.equal(labels, "NA")
-    if pc.any(is_na).as_py():
-        others = pc.if_else(is_na, None, labels)
-        if pc.any(pc.is_in(labels, REGIONS)).as_py():
+    labels = blanked(texts, among(texts, GAPS - {"NA"}))
+    if (is_na := among(labels, ["NA"])).any():
+        others = blanked(labels, is_na)
+        if among(labels, REGIONS).any():
             notes.append(about("na_label", name, "'NA' read as a region; --missing NA overrides."))
         elif all(map(looks_like_number, others.drop_null()[:MOST_LABELS].to_pylist())):
             labels = others

@@ -1,6 +1,5 @@
 """One sheet of a workbook as a grid of text, so that it is tidied like any other file."""
 
-import datetime
 import io
 import re
 import zipfile
@@ -13,7 +12,7 @@ from fitdoctor.errors import InputError, suggest
 from fitdoctor.tables import limits
 from fitdoctor.tables.grid import Grid, text_table
 from fitdoctor.tables.notes import Note, quote, some
-from fitdoctor.tables.numbers import unmistakable
+from fitdoctor.tables.numbers import as_text
 
 
 def read_workbook(data: bytes, sheet: str | int | None, notes: list[Note]) -> Grid:
@@ -33,7 +32,7 @@ def read_workbook(data: bytes, sheet: str | int | None, notes: list[Note]) -> Gr
     if not rows:
         raise InputError(f"The sheet {quote(name)} is empty. Choose another with --sheet.")
     limits.check_shape(len(rows), len(rows[0]))
-    cells = text_table([[_text(cell) for cell in row] for row in rows], len(rows[0]))
+    cells = text_table(list(map(as_text, column)) for column in zip(*rows, strict=True))
     return Grid(cells, np.arange(1, len(rows) + 1))
 
 
@@ -75,9 +74,3 @@ def _named(names: list[str], wanted: str) -> str:
         f"--sheet takes a name or a position from 1; there is no {wanted!r}. "
         + suggest(wanted, names)
     )
-
-
-def _text(cell: object) -> str:
-    if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else unmistakable(cell)
-    return cell.isoformat() if isinstance(cell, datetime.date) else str(cell)
