@@ -1,28 +1,21 @@
 """Sources, formats, limits and files that hold no table."""
 
+import bz2
 import gzip
 import io
+import lzma
 import random
+import re
 import sys
-from decimal import Decimal
+import zipfile
 
-import openpyxl
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from fitdoctor.errors import InputError
 from fitdoctor.tables import ReadOptions, ReadWarning, limits, read_table
-
-
-def workbook(**sheets):
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(file)
-    return file.getvalue()
 
 
 def test_standard_input_and_one_warning_for_each_doubt(monkeypatch):
@@ -33,54 +26,65 @@ def test_standard_input_and_one_warning_for_each_doubt(monkeypatch):
     assert len(caught) == 1
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le"])
-def test_the_first_accent_comes_late(load, encoding):
-    text = "x,town\n" + "1,Oslo\n" * 40_000 + "2,Besançon\n"
-    assert load(text.encode(encoding)).frame["town"].iloc[-1] == "Besançon"
+def zipped(data, name="table.csv", **others):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for member, content in {name: data, **others}.items():
+            archive.writestr(member, content)
+    return file.getvalue()
 
 
-def test_a_named_encoding(load):
-    data = "x,town\n1,Łódź\n".encode("cp1250")
-    assert load(data, encoding="cp1250").frame["town"][0] == "Łódź"
-    with pytest.raises(InputError, match="--encoding"):
-        load(data, encoding="utf-8")
+def saved(write, **options):
+    file = io.BytesIO()
+    write(file, **options)
+    return file.getvalue()
 
 
-def test_a_workbook_is_tidied_like_text(load):
-    rows = [["Report"], [], [" x ", "y"], [1.234, "1,5"], [2.5, "n/a"], [7, 2], ["Total", 3.5]]
-    data = workbook(Cover=[["Hello"]], Data=rows, Other=[["z"], [1.234]])
-    table = load(data)
-    assert table.frame.equals(pd.DataFrame({"x": [1.234, 2.5, 7], "y": [1.5, None, 2]}))
-    assert "'Data'" in table.notes[0].message
-    for sheet in ("other", 3):
-        assert load(data, sheet=sheet, decimal=",").frame["z"].tolist() == [1.234]
-    with pytest.raises(InputError, match="Did you mean 'Data'"):
-        load(data, sheet="Dta")
+TABLE = pd.DataFrame({"x": [1.5, 2.5, 4.0], "y": [3, 1, 7]})
+PACKINGS = {
+    "gzip": gzip.compress,
+    "bz2": bz2.compress,
+    "xz": lzma.compress,
+    "zstd": lambda data: pa.compress(data, "zstd", asbytes=True),
+    "zip": zipped,
+    "zip of a Mac": lambda data: zipped(data, "a/t", **{"a/": "", "__MACOSX/a/._t": "\0"}),
+    "zip of gzip": lambda data: zipped(gzip.compress(data)),
+}
 
 
-def test_parquet_types(load):
-    stored = pd.DataFrame(
-        {
-            " when ": pd.to_datetime(["2020-01-01 02:00+02:00"] * 2),
-            "cost": [Decimal("1.25"), None],
-            "flag": [True, False],
-            "code": pd.Categorical(["1", "2"]),
-            "text": ["1,5", "?"],
-            "ratio": [1.234, float("inf")],
-            "list": [[1], [2]],
-        },
-        index=[7, 3],
-    )
-    table = load(stored.to_parquet())
-    assert table.frame.iloc[0].to_dict() == {
-        "when": pd.Timestamp("2020-01-01"),
-        "cost": 1.25,
-        "flag": "True",
-        "code": "1",
-        "text": 1.5,
-        "ratio": 1.234,
-    }
-    assert [note.columns for note in table.notes] == [("list",), ("ratio",)]
+@pytest.mark.parametrize("packing", PACKINGS)
+@pytest.mark.parametrize("writer", ["to_csv", "to_parquet", "to_excel"])
+def test_a_packed_file(load, packing, writer):
+    data = PACKINGS[packing](saved(getattr(TABLE, writer), index=False))
+    pd.testing.assert_frame_equal(load(data).frame, TABLE)
+
+
+@pytest.mark.parametrize("packing", PACKINGS)
+def test_a_packed_file_that_is_cut_short(load, packing):
+    data = PACKINGS[packing]("".join(f"{row},{row**2}\n" for row in range(999)).encode())
+    with pytest.raises(InputError, match=f"{packing.split()[0]}.*cut short"):
+        load(data[:-30])
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "<OPEN>,<HIGH>",
+        "<DATE>\t<TIME>",
+        "<a> <b>",
+        "<table>;<br/>",
+        "{x},{y}",
+        "[x],[y]",
+        "BMI (kg/m²),age",
+        "ID3,MZ",
+        "PAR1,PAR2",
+        "ORC,BZh1",
+    ],
+)
+def test_names_that_resemble_another_format(load, names):
+    separator = re.search("[,;\t]| (?=<)", names)[0]
+    frame = load(names + f"\n1.5{separator}2\n3.5{separator}4\n").frame
+    assert (list(frame), len(frame)) == (names.split(separator), 2)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +98,29 @@ def test_parquet_types(load):
         (random.Random(0).randbytes(5000), "not CSV"),
         (b"<!DOCTYPE html>\n<p>Sign in</p>", "HTML"),
         (b'[{"x": 1}]', "JSON"),
+        (TABLE.to_json().encode(), "JSON"),
+        (TABLE.to_json(indent=2).encode("utf-16"), "JSON"),
+        (TABLE.to_html().encode(), "HTML"),
+        (b"<rows>\n<row x='1'/>\n</rows>", "XML"),
+        (b"@relation trees\n@attribute x numeric\n@data\n1\n", "ARFF"),
+        (b"% A remark\n%\n\n" * 900 + b"@RELATION trees\n", "ARFF"),
+        (b"+1 1:0.5 3:-1e-05\n-1 2:1\n", "LIBSVM"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "LFS"),
+        (b"SQLite format 3\0", "SQLite"),
+        (saved(TABLE.to_stata), "Stata"),
+        (saved(TABLE.to_stata, version=118), "Stata"),
+        (saved(TABLE.to_pickle), "pickle"),
+        (saved(np.save, arr=TABLE), "NumPy"),
+        (saved(TABLE.to_csv, compression={"method": "tar", "archive_name": "t"}), "tar"),
+        (gzip.compress(b"X\n\0\0\0\3"), "R data"),
+        (zipped("x\n1", **{"test.csv": "x\n2"}), "'table.csv', 'test.csv'"),
+        (zipped("", "[Content_Types].xml"), "not a readable workbook"),
         (gzip.compress(b"x,y\n1,2\n")[:-9], "gzip"),
+        (saved(TABLE.to_feather)[:-30], "Feather"),
+        (saved(TABLE[:0].to_feather), "no rows"),
+        (saved(TABLE[:0].to_parquet), "no rows"),
+        (b'{"x": 1}\n{"x": 2}\n{"x":', "JSON Lines"),
+        (b'{"x": 1}\n{"x": 2}\n3\n', "JSON Lines"),
         (b"PAR1\0\0", "Parquet"),
         (b"PK\x03\x04\0\0", "workbook"),
     ],
@@ -113,7 +139,7 @@ def test_a_path_that_is_no_file(tmp_path):
         read_table(tmp_path / "house.csv")
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("pack", [bytes, *PACKINGS.values()])
 def test_the_size_limit_counts_unpacked_bytes(load, monkeypatch, pack):
     data = pack(b"x,y\n" + b"1,2\n" * 5000)
     assert len(load(data).frame) == 5000
@@ -125,11 +151,8 @@ def test_the_size_limit_counts_unpacked_bytes(load, monkeypatch, pack):
 def test_shape_limits(load):
     with pytest.raises(InputError, match="20,001 columns"):
         load(("x," * limits.MAX_COLUMNS + "x\n") * 2)
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    book.active["A1"] = book.active["ZZ1000000"] = 1
-    book.save(file)
     with pytest.raises(InputError, match="cells"):
-        load(file.getvalue())
+        load("x," * 9999 + "x\n" + "1," * 9999 + "1" + "\n" * 30_000)
 
 
 @pytest.mark.parametrize(

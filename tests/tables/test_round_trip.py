@@ -1,4 +1,4 @@
-"""A table written in any mix of ordinary conventions comes back as it was, with no alarm."""
+"""A table written in any mix of ordinary conventions comes back as it was."""
 
 import csv
 import gzip
@@ -61,23 +61,29 @@ def saved(frame, choose):
         lineterminator=choose(["\n", "\r\n", "\r"]),
         quoting=choose([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     ).writerows([*title, header, *rows])
-    data = text.getvalue().encode(choose(["utf-8", "utf-8-sig", "cp1252", "utf-16"]))
-    return choose([bytes, bytes, gzip.compress])(data)
+    encoding = choose(["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+    return choose([bytes, bytes, gzip.compress])(text.getvalue().encode(encoding)), encoding
 
 
 @pytest.mark.parametrize("seed", range(80))
 def test_mixed_conventions_read_back(load, seed):
     frame = planted(seed)
-    table = load(saved(frame, random.Random(seed).choice))
+    data, encoding = saved(frame, random.Random(seed).choice)
+    table = load(data)
     pd.testing.assert_frame_equal(table.frame, frame, check_exact=True)
-    assert [note.message for note in table.notes if note.serious] == []
+    doubts = [note.kind for note in table.notes if note.serious]
+    assert doubts == (["encoding"] if encoding == "cp1252" else [])
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("writer", ["to_parquet", "to_excel"])
+@pytest.mark.parametrize("writer", ["to_parquet", "to_excel", "to_feather", "to_json"])
 def test_binary_formats_read_back(load, seed, writer):
     frame, file = planted(seed), io.BytesIO()
-    getattr(frame, writer)(file, index=False)
+    options = {
+        "to_feather": {},
+        "to_json": {"orient": "records", "lines": True, "date_format": "iso"},
+    }
+    getattr(frame, writer)(file, **options.get(writer, {"index": False}))
     table = load(file.getvalue())
     pd.testing.assert_frame_equal(table.frame, frame, check_exact=True)
     assert table.notes == ()

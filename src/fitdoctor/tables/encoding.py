@@ -1,42 +1,46 @@
 """Bytes to UTF-8."""
 
 import codecs
+import io
+import re
+from itertools import filterfalse, islice
 
 import chardet
 import pyarrow as pa
 
 from fitdoctor.errors import InputError
-from fitdoctor.tables.notes import Note
-
-# A table has too few words to tell one Latin code page from another: given them all, chardet
-# takes a small cp1252 file for Central European or Mac Icelandic.
-ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp932", "cp949", "gb18030"),
-)
-BLOCK = 50_000
+from fitdoctor.tables.notes import Note, some
 
 
 def as_utf8(data: bytes, encoding: str | None, notes: list[Note]) -> bytes:
-    # All of a large file would take chardet longer than the rest of the read, so it is shown the
-    # part where plain ASCII ends.
-    starts = range(0, len(data), BLOCK)
-    start = next((start for start in starts if not data[start : start + BLOCK].isascii()), 0)
-    telling = data[start : start + 2 * BLOCK]
-    found = encoding or chardet.detect(telling, include_encodings=ENCODINGS)["encoding"]
+    sample = _sample(data)
+    # Among all the code pages that chardet knows, a lone € or ° is taken for a DOS letter.
+    found = (
+        encoding or chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
+    )
     if found is None:
-        raise InputError(
-            "The file is not CSV, Parquet or a workbook. If it is text, name its --encoding."
-        )
+        raise InputError("The file is not CSV or a known format. If text, name its --encoding.")
     found = codecs.lookup(found).name
-    if not encoding and not found.startswith(("ascii", "utf")):
-        notes.append(Note("encoding", (), f"Text read as {found}; --encoding overrides."))
     try:
-        if found == "utf-8":  # checking is several times faster than decoding and encoding
+        if found in ("ascii", "utf-8"):  # checking is several times faster than recoding
             pa.array([data], pa.binary()).cast(pa.string())
-        elif found != "ascii" or encoding:
-            blocks = (data[start : start + BLOCK] for start in starts)
-            data = b"".join(text.encode() for text in codecs.iterdecode(blocks, found))
+        else:
+            data = data.decode(found).encode()
     except (UnicodeError, LookupError, pa.ArrowInvalid):
         raise InputError(f"Not all of the file is {found} text. Name its --encoding.") from None
+    if not encoding and not found.startswith(("ascii", "utf")):
+        words = filterfalse(str.isascii, re.split("[ \n]", sample.decode(found, "replace")))
+        guess = f"Guessed the encoding {found}, which reads {some(islice(words, 3))}."
+        notes.append(Note("encoding", (), f"{guess} --encoding confirms or overrides it.", True))
     return data.removeprefix(codecs.BOM_UTF8)
+
+
+def _sample(data: bytes) -> bytes:
+    """The distinct cells beyond ASCII. Digits and repeats mislead, and accents may come late."""
+    if b"\0" in data[:1000]:  # UTF-16 and UTF-32 cannot be cut at single bytes
+        return data[:100_000]
+    file = io.BytesIO(data)
+    blocks = iter(lambda: file.read(50_000) + file.readline(), b"")
+    start = b"".join(islice((block for block in blocks if not block.isascii()), 4))
+    cells = dict.fromkeys(re.split(rb'[\d,.;\t\r\n"]', start))
+    return b"\n" + b" ".join(cell for cell in cells if not cell.isascii())

@@ -32,9 +32,6 @@ class Grid:
             return self
         return replace(self, cells=self.cells.filter(~rows), lines=self.lines[~rows])
 
-    def after(self, rows: int) -> Self:
-        return replace(self, cells=self.cells.slice(rows), lines=self.lines[rows:])
-
     def texts(self, start: int, stop: int) -> list[list[str]]:
         """A few rows as trimmed Python strings."""
         columns = [column.to_pylist() for column in self.cells[start:stop].columns]

@@ -1,6 +1,6 @@
 """Where the column names are, if the file has any."""
 
-from dataclasses import replace
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -20,54 +20,53 @@ def is_value(text: str) -> bool:
     return looks_like_number(text) or looks_like_date(text)
 
 
-def value_columns(rows: list[Row]) -> list[int]:
-    """The places of the columns that hold mostly numbers or dates."""
-    places = []
-    for place, cells in enumerate(zip(*rows[-9:], strict=True)):
-        filled = [cell for cell in cells if not is_gap(cell)]
-        if filled and 2 * sum(map(is_value, filled)) >= len(filled):
-            places.append(place)
-    return places
-
-
 def take_header(grid: Grid, line: int | None, notes: list[Note]) -> tuple[Grid, Row]:
     """The rows below the header under their names, and the header as it was written."""
     first = int(np.searchsorted(grid.lines, line or 0))
     head = grid.texts(first, first + max(20, min(200, 50_000 // grid.cells.num_columns)))
-    filled = [place for place, row in enumerate(head) if any(row)]
-    if line and (not filled or filled[0] or grid.lines[first] != line):
+    places = [place for place, row in enumerate(head, first) if any(row)]
+    if line and (not places or grid.lines[places[0]] != line):
         raise InputError(f"--header is {line}, but no row of names starts on that line.")
-    if not filled:
+    if not places:
         raise InputError("The file has no table at its start. Name its first line with --header.")
-    rows = [head[place] for place in filled]
-    values = value_columns(rows[1:])
+    rows = list(filter(any, head))
+    columns = (
+        [cell for cell in cells if not is_gap(cell)] for cells in zip(*rows[1:][-9:], strict=True)
+    )
+    values = [
+        at for at, cells in enumerate(columns) if 0 < len(cells) <= 2 * sum(map(is_value, cells))
+    ]
     top = 0 if line else _first_table_row(rows, values)
-    named = bool(line) if line is not None else _is_header(rows[top], rows[top + 1 :], values)
-    start = first + filled[top]
+    if top and re.fullmatch(r'"[^"]*"', grid.one_short.get(grid.lines[places[top - 1]], "")):
+        top -= not _is_header(rows[top], rows[top + 1 :], values)  # R's one name is no title
     if top:
-        above = grid.where(first + np.array(filled[:top]))
-        notes.append(Note("title", (), f"Skipped the title ({above}); --header overrides."))
-    written = rows[top] if named else [""] * len(rows[top])
-    below = rows[top + 1 :]
-    if named and _has_row_labels(written, below, grid.separator):
-        written = ["", *written[:-1]]
-    if line is None:
-        _tell_doubts(grid, start, written, values, notes)
-    body = grid.after(start + named)
-    if named and len(below) > 2 and _is_units(below[0], values):
-        start = first + filled[top + 1]
-        message = f"Skipped a second row of names or units ({grid.where(np.array([start]))})."
+        message = f"Skipped the title ({grid.where(places[:top])}); --header overrides."
+        notes.append(Note("title", (), message))
+    (written, *below), start, where = rows[top:], places[top] + 1, grid.where([places[top]])
+    short = grid.one_short.get(grid.lines[places[top]])
+    if short and line != 0 and not all(map(is_value, written[:-1])) and any(r[-1] for r in below):
+        written = _with_one_more(short, written, below, grid.lines[places[top]], bool(line), notes)
+    elif line == 0 or not (line or _is_header(written, below, values)):
+        written, below, start = [""] * len(written), [], start - 1
+    if line is None and not any(written):
+        message = (
+            f"No header found: {where} looks like data, so the columns are named column_1, "
+            "column_2 and so on. Say so with --header 0, or give the header's line."
+        )
+        notes.append(Note("no_header", (), message, serious=True))
+    elif line is None and values and all(is_value(written[at] or "0") for at in values):
+        message = f"Took the numbers in {where} for column names; --header 0 reads them as data."
+        notes.append(Note("numeric_header", (), message, serious=True))
+    if len(below) > 2 and _is_units(below[0], values):
+        start = places[top + 1] + 1
+        message = f"Skipped a second row of names or units ({grid.where([start - 1])})."
         could_be_header = all(below[0]) and len(set(below[0])) == len(written)
         notes.append(Note("units_row", (), message, could_be_header and below[0] != written))
-        body = grid.after(start + 1)
-    used = [
-        place
-        for place, column in enumerate(body.cells.columns)
-        if written[place] or column.null_count < len(column)
-    ]
-    written = [written[place] for place in used]
-    cells = body.cells.select(used).rename_columns(unique_names(written, notes))
-    return replace(body, cells=cells), written
+    cells = grid.cells.slice(start)
+    used = [at for at, name in enumerate(written) if name or cells[at].null_count < len(cells)]
+    written = [written[at] for at in used]
+    cells = cells.select(used).rename_columns(unique_names(written, notes))
+    return Grid(cells, grid.lines[start:], grid.separator), written
 
 
 def _first_table_row(rows: list[Row], values: list[int]) -> int:
@@ -135,31 +134,21 @@ def _counts_up(names: Row) -> bool:
     return len(numbers) > 3 or (numbers[0] == 0 and steps == {1}) or 1900 <= numbers[0] <= 2100
 
 
-def _has_row_labels(names: Row, below: list[Row], separator: str | None) -> bool:
-    """R's write.table names every column but the first, which holds the row labels."""
-    return (
-        separator in ("\t", " ")
-        and all(names[:-1])
-        and not names[-1]
-        and all(row[-1] for row in below)
-        and len({row[0] for row in below}) == len(below) > 1
-    )
-
-
-def _tell_doubts(grid: Grid, start: int, row: Row, values: list[int], notes: list[Note]) -> None:
-    where = grid.where(np.array([start]))
-    if not any(row):
-        message = (
-            f"No header found: {where} looks like data, so the columns are named column_1, "
-            "column_2 and so on. Say so with --header 0, or give the header's line."
-        )
-        notes.append(Note("no_header", (), message, serious=True))
-    elif values and all(is_value(row[place]) or not row[place] for place in values):
-        message = f"Took the numbers in {where} for column names; --header 0 reads them as data."
-        notes.append(Note("numeric_header", (), message, serious=True))
-    elif grid.separator == "," and not row[-1] and len(row) - 1 in values:
+def _with_one_more(
+    text: str, names: Row, below: list[Row], line: int, sure: bool, notes: list[Note]
+) -> Row:
+    """A header one name short. R writes it so, over a first column of row names."""
+    labels = {row[0] for row in below if not re.fullmatch(r"(-?\d*[.,]\d+)?", row[0])}
+    side = "first" if len(labels) == len(below) else "last"
+    fault = f"The rows have one more cell than line {line} has names"
+    bare = '"' not in text  # a writer that quotes would have quoted 12,5
+    split = [re.search(r"^[^.]*\d,\d[^.]*$|\d,\d{3}\b", ",".join(row)) for row in below]
+    is_split = all(split) if side == "first" else any(is_value(row[-1]) for row in below)
+    if bare and not sure and is_split and ("," in text or len(names) == 2):
         raise InputError(
-            f"The rows have more cells than {where} has names. If numbers with commas were split "
-            "in two, save the file with quotes or semicolons; if not, confirm with "
-            f"--header {grid.lines[start]}."
+            f"{fault}. If numbers with commas were split in two, save the file with quotes or "
+            f"semicolons; if the {side} column has no name, confirm with --header {line}."
         )
+    doubtful = not sure and (side == "last" or (bare and any(map(is_value, labels))))
+    notes.append(Note("short_header", (), f"{fault}; the {side} column gets none.", doubtful))
+    return ["", *names[:-1]] if side == "first" else names

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,14 +18,16 @@ from fitdoctor.tables import rows
 from fitdoctor.tables.columns import Ready, Role, Written, survey
 from fitdoctor.tables.convert import Converter
 from fitdoctor.tables.delimited import read_delimited
+from fitdoctor.tables.encoding import as_utf8
+from fitdoctor.tables.formats import identify
 from fitdoctor.tables.grid import Grid, Positions
 from fitdoctor.tables.header import take_header
 from fitdoctor.tables.names import find_column
 from fitdoctor.tables.notes import Note, ReadWarning, merge, quote
 from fitdoctor.tables.numbers import EXACT
 from fitdoctor.tables.options import ReadOptions
-from fitdoctor.tables.parquet import read_parquet
 from fitdoctor.tables.source import read_bytes
+from fitdoctor.tables.stored import read_stored
 from fitdoctor.tables.workbook import read_workbook
 
 
@@ -54,7 +57,7 @@ def read_table(
     categories: Sequence[str] = (),
     dates: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, Parquet or Excel file, gzipped or not; "-" is standard input.
+    """Read a CSV, Excel, Parquet, Feather or JSON Lines file, packed or not; "-" is stdin.
 
     Each keyword overrides something that is otherwise worked out from the file. A doubt, or a
     lost cell or row, gives a `ReadWarning`; a doubt that would reorder a column, an `InputError`.
@@ -93,7 +96,7 @@ def load_table(
     stops the read. An `ignored` column stays in the frame, but never stops it or earns a note.
     """
     notes: list[Note] = []
-    grid = _read_grid(read_bytes(path), options, notes)
+    grid = _read_grid(Path(path).expanduser(), options, notes)
     try:
         target = None if target is None else find_column(grid.cells.column_names, target)
         roles = _roles(grid.cells.column_names, options, needed, ignored)
@@ -115,17 +118,21 @@ def load_table(
     return Table(frame.astype(whole) if whole else frame, merge(relevant), lines)
 
 
-def _read_grid(data: bytes, options: ReadOptions, notes: list[Note]) -> Grid:
+def _read_grid(path: Path, options: ReadOptions, notes: list[Note]) -> Grid:
     """The rows that hold data, under their column names. Content decides the format, not name."""
-    is_workbook = data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
-    if options.sheet is not None and not is_workbook:
-        raise InputError("--sheet was given, but the file is not a workbook.")
-    if data.startswith(b"PAR1") and b"\0" in data:
-        return read_parquet(data, notes)
-    if is_workbook:
+    is_folder = os.path.isdir(path)
+    data = b"" if is_folder else read_bytes(path)
+    kind = "Parquet" if is_folder else identify(data)
+    if kind in ("zip", "xls"):
         grid = read_workbook(data, options.sheet, notes)
-    else:
-        grid = read_delimited(data, options, notes)
+        return rows.drop_furniture(*take_header(grid, options.header, notes), notes)
+    if options.sheet is not None:
+        raise InputError("--sheet was given, but the file is not a workbook.")
+    if kind in (None, "JSON Lines"):
+        data = as_utf8(data, options.encoding, notes)
+    if kind := kind or identify(data):
+        return read_stored(path if is_folder else data, kind, notes)
+    grid = read_delimited(data, options, notes)
     return rows.drop_furniture(*take_header(grid, options.header, notes), notes)
 
 

@@ -1,0 +1,144 @@
+"""Parquet, Feather and JSON Lines as a grid that keeps the file's own types."""
+
+import io
+import re
+from itertools import accumulate, chain
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow.parquet import ParquetFile
+
+from fitdoctor.errors import InputError
+from fitdoctor.tables import limits
+from fitdoctor.tables.formats import identify
+from fitdoctor.tables.grid import Grid
+from fitdoctor.tables.names import unique_names
+from fitdoctor.tables.notes import Note, about
+from fitdoctor.tables.numbers import as_text
+from fitdoctor.tables.source import read_bytes
+
+
+def read_stored(source: bytes | Path, kind: str, notes: list[Note]) -> Grid:
+    pa.array(pd.PeriodIndex([], freq="D"))  # makes pandas teach Arrow its types
+    try:
+        table = _folder(source) if isinstance(source, Path) else READERS[kind](source)
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, TypeError) as error:
+        raise InputError(f"The {kind} file is damaged or cut short: {error}") from None
+    columns = {}
+    for name, column in zip(unique_names(table.column_names, notes), table.columns, strict=True):
+        if name.startswith("__index_level_") and pa.types.is_integer(column.type):
+            continue  # pandas' row numbers
+        try:
+            columns[name] = pa.chunked_array([*map(_plain, column.chunks)] or [[]])
+            columns[name].validate(full=True)
+        except pa.ArrowException:
+            columns.pop(name, None)
+            remark = "left out, as it holds nested or binary data, not numbers, dates or words."
+            notes.append(about("unreadable_column", name, remark, serious=True))
+    lines = np.arange(len(table))
+    if kind == "JSON Lines" and isinstance(source, bytes):
+        lines = np.flatnonzero([not line.isspace() for line in io.BytesIO(source)])
+    return Grid(pa.table(columns), lines + 1)
+
+
+def _plain(values: pa.Array) -> pa.Array:
+    """As whole numbers, floats, moments, texts or declared labels."""
+    stored = values.type
+    if pa.types.is_dictionary(stored):
+        labels = _plain(values.dictionary).cast(pa.string())
+        return pa.DictionaryArray.from_arrays(values.indices, labels)
+    if pa.types.is_run_end_encoded(stored):
+        return _plain(pc.run_end_decode(values))
+    if getattr(stored, "extension_name", None) == "pandas.period":
+        return pa.array(values.to_pandas().array.asfreq("us", "start").asi8.view("datetime64[us]"))
+    if pa.types.is_duration(stored):
+        return pa.array(values.to_pandas().dt.total_seconds())
+    if pa.types.is_floating(stored) or pa.types.is_decimal(stored):
+        return values.cast(pa.float64())
+    if pa.types.is_timestamp(stored) or pa.types.is_date(stored):
+        return values.cast(pa.timestamp("us"), safe=False)
+    fits = pa.types.is_integer(stored) and stored != pa.uint64()
+    return values.cast(pa.int64() if fits else pa.string())
+
+
+def _parquet(data: bytes) -> pa.Table:
+    file = ParquetFile(pa.BufferReader(data))
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    chunks = [group.column(place) for group in groups for place in range(group.num_columns)]
+    limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
+    limits.check_bytes(sum(max(8 * one.num_values, one.total_uncompressed_size) for one in chunks))
+    # Those sizes count a repeated text once. So texts are read as dictionaries, and measured before
+    # they are spelt out. What Arrow cannot read so is measured a few rows at a time.
+    texts = {
+        leaf.path for leaf in file.schema if "BYTE" in leaf.physical_type and leaf.precision < 1
+    }
+    compact = texts & {leaf.name for leaf in file.schema if leaf.physical_type == "BYTE_ARRAY"}
+    compact -= {one.path_in_schema for one in chunks if "DELTA" in str(one.encodings)}
+    batches = file.iter_batches(256, columns=[*texts - compact]) if texts - compact else ()
+    for size in accumulate(batch.nbytes for batch in batches):
+        limits.check_bytes(size)
+    table = ParquetFile(pa.BufferReader(data), read_dictionary=compact).read()
+    limits.check_table(table)
+    spelt = [
+        column if column.type.id == stored.id else column.cast(column.type.value_type)
+        for column, stored in zip(table.columns, file.schema_arrow.types, strict=True)
+    ]
+    return pa.table(spelt, names=table.column_names)
+
+
+def _folder(folder: Path) -> pa.Table:
+    """The parts that Spark, Dask or pandas write, with each folder key=value as a column."""
+    if (folder / "_delta_log").exists():
+        raise InputError(f"{folder} is a Delta table, which keeps old parts. Save it as Parquet.")
+    parts, size = {}, 0
+    for path in folder.rglob("*"):
+        steps = path.relative_to(folder).parts
+        if path.is_dir() or any(step[0] in "._" and "=" not in step for step in steps):
+            continue
+        if identify(data := read_bytes(path)) != "Parquet":
+            raise InputError(f"{folder} is a folder, and not of Parquet parts. Name a file in it.")
+        part = _parquet(data)
+        for key, value in (step.split("=", 1) for step in steps[:-1] if "=" in step):
+            if key not in part.column_names:
+                label = unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "")
+                part = part.append_column(key, pa.repeat(label, len(part)))
+        limits.check_bytes(size := size + limits.check_table(part))
+        parts[re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))] = part  # 2 before 10
+    if len({frozenset(part.column_names) for part in parts.values()}) != 1:
+        raise InputError(f"{folder} is a folder, and not of parts with the same columns.")
+    return pa.concat_tables([parts[name] for name in sorted(parts)], promote_options="permissive")
+
+
+def _feather(data: bytes) -> pa.Table:
+    # Arrow unpacks a batch whole. Each LZ4 or Zstandard frame in it follows its unpacked size.
+    words = np.frombuffer(data, "<u8", len(data) // 8)
+    frames = np.flatnonzero(np.isin(words.view("<u4")[::2], (0x184D2204, 0xFD2FB528)))
+    sizes = words[frames[words[frames] >= 2**32] - 1]
+    limits.check_bytes(int(sizes[sizes < 2**36].sum()))
+    table = pa.ipc.open_file(data).read_all()
+    table.validate(full=True)
+    limits.check_table(table)
+    return table
+
+
+def _json_lines(data: bytes) -> pa.Table:
+    """Through pandas: Arrow's reader refuses a word among numbers."""
+    records = pd.read_json(io.BytesIO(data), typ="series", lines=True, precise_float=True).tolist()
+    columns = dict.fromkeys(chain.from_iterable(records))
+    limits.check_shape(len(records), len(columns))
+    for name in columns:
+        values = [record.get(name) for record in records]
+        try:
+            columns[name] = pa.array(values)
+        except (pa.ArrowException, OverflowError):
+            columns[name] = pa.array(map(as_text, values))
+    return pa.table(columns)
+
+
+READERS = {"Parquet": _parquet, "Feather": _feather, "JSON Lines": _json_lines}
