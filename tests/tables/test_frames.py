@@ -4,7 +4,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from fitdoctor.tables import frames, text_as_dates
+from fitdoctor.tables import convert, text_as_dates
 
 pytestmark = pytest.mark.filterwarnings("error")
 DAYS = pd.date_range("2020-01-01", periods=400, unit="us")
@@ -54,5 +54,5 @@ def test_what_is_no_sure_date(cells):
 
 
 def test_words_are_turned_down_on_a_sample(monkeypatch):
-    monkeypatch.delattr(frames, "survey")
+    monkeypatch.delattr(convert, "survey")
     assert text_as_dates(pd.Series([f"note {row}" for row in range(5000)])) is None

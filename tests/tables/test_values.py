@@ -211,5 +211,9 @@ def test_two_digit_years_are_past_unless_they_run_on(load, layout, from_now, dou
     assert alarms(table) == doubts
 
 
+def test_two_digit_years_on_both_sides_of_the_century_are_a_finding(load):
+    assert alarms(load(column(f"13/04/{year:02}" for year in range(100)))) == ["short_years"]
+
+
 def test_a_year_in_full_keeps_its_century(load):
     assert load(column(["13/04/2055", "13/04/85"])).frame["x"].dt.year.tolist() == [2055, 1985]

@@ -3,8 +3,8 @@
 source -> delimited | workbook | parquet -> header -> rows -> columns (numbers, dates, words)
 """
 
-from fitdoctor.tables.frames import text_as_dates as text_as_dates
-from fitdoctor.tables.names import find_column as find_column
+from fitdoctor.tables.convert import text_as_dates as text_as_dates
+from fitdoctor.tables.header import find_column as find_column
 from fitdoctor.tables.notes import Note as Note
 from fitdoctor.tables.notes import ReadWarning as ReadWarning
 from fitdoctor.tables.options import ReadOptions as ReadOptions

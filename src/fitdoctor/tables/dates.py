@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fitdoctor.tables.grid import sample, to_numpy
-from fitdoctor.tables.notes import Note, about
+from fitdoctor.tables.notes import Role
 from fitdoctor.tables.readings import Readings
 
 ORDERS = ("dmy", "mdy")
@@ -31,7 +31,7 @@ _WITH_MONTH_NAME = [
 ]
 
 
-def parse_dates(name: str, texts: pa.Array, forced: object, notes: list[Note]) -> Readings:
+def parse_dates(texts: pa.Array, forced: bool, role: Role) -> Readings:
     """If `forced`, also 20200131, a bare year and a spreadsheet's day count."""
     # Days and times of day each repeat far more than their combinations.
     parts = pc.extract_regex(texts, _DAY_AND_CLOCK)
@@ -39,11 +39,11 @@ def parse_dates(name: str, texts: pa.Array, forced: object, notes: list[Note]) -
     times = np.array(list(map(_clock, clocks.dictionary.to_pylist())), "timedelta64[us]")
     written = days.dictionary.to_pylist()
     short = [text for text in written if not re.search(r"\d{4}", text)]
-    years = {day.year for text in short if (day := _day(text, "dmy") or _day(text, "mdy"))}
-    last = _last_year(years, date.today().year)
-    if last > date.today().year:
+    years = {day.year % 100 for text in short for order in ORDERS if (day := _day(text, order))}
+    last = _last_year(years, now := date.today().year)
+    if last > now or {now % 100, now % 100 + 1} <= years:
         remark = f"two-digit years read as {last - 99} to {last}. Write them in full if not so."
-        notes.append(about("short_years", name, remark, serious=True))
+        role.tell("short_years", remark, serious=True)
 
     def read(text: str, order: str) -> datetime | None:
         day = _day(text, order)
@@ -66,10 +66,13 @@ def _last_year(years: set[int], now: int) -> int:
 
 
 def plain_dates(cells: pa.ChunkedArray) -> NDArray[np.datetime64] | None:
-    """The fast way for a column that is ISO 8601 throughout."""
+    """The fast way for a column of stored moments, or of ISO 8601 throughout."""
+    if cells.type != pa.string():
+        return to_numpy(cells) if pa.types.is_timestamp(cells.type) else None
+    glance = sample(cells)
     for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
-        with suppress(pa.ArrowInvalid):
-            if pa.array(sample(cells), pa.string()).cast(kind):  # a cast fails slowly: try a few
+        with suppress(pa.ArrowInvalid):  # a cast fails slowly, so try it on a few
+            if glance and glance[0][:4].isdigit() and pa.array(glance).cast(kind):
                 return to_numpy(cells.cast(kind))
     return None
 
@@ -94,9 +97,8 @@ def _day(text: str, order: str) -> datetime | None:
         return None
     text = _FILLER.sub("", text.lower())
     if _YEAR_LAST.fullmatch(text):
-        if "." in text:  # nobody who writes dots puts the month first
-            order = "dmy"
-        start = "%d %m" if order == "dmy" else "%m %d"
+        # Nobody who writes dots puts the month first.
+        start = "%d %m" if order == "dmy" or "." in text else "%m %d"
         layouts = [f"{start} %Y", f"{start} %y"]
     elif _YEAR_FIRST.fullmatch(text):
         layouts = ["%Y %m %d", "%Y %m", "%m %Y"]

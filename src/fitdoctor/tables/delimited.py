@@ -11,18 +11,10 @@ import pyarrow.csv
 from fitdoctor.errors import InputError
 from fitdoctor.phrases import count
 from fitdoctor.tables import limits
-from fitdoctor.tables.dialect import (
-    Dialect,
-    closed_up,
-    first_lines,
-    sniff,
-    table_width,
-    without_padding,
-)
+from fitdoctor.tables.dialect import Dialect, closed_up, continued_lines, find_dialect
 from fitdoctor.tables.grid import Grid, text_table, to_numpy
 from fitdoctor.tables.notes import Note
 from fitdoctor.tables.options import ReadOptions
-from fitdoctor.tables.quotes import continued_lines, quotes_are_plain
 
 MOST_BROKEN = 0.1  # with more overlong rows than this, the split itself is wrong
 
@@ -30,42 +22,32 @@ MOST_BROKEN = 0.1  # with more overlong rows than this, the split itself is wron
 def read_delimited(data: bytes, options: ReadOptions, notes: list[Note]) -> Grid:
     if re.match(rb"[^\r\n]*\r(?!\r?\n)", data):  # the line ends of old Macs
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    dialect = sniff(first_lines(data, options.header), options.separator)
-    data = without_padding(data, dialect)
-    head, plain = first_lines(data, options.header), Dialect(dialect.delimiter)
     try:
-        if quotes_are_plain(data, dialect, table_width(head, plain)):
-            notes.append(Note("plain_quotes", (), "Quotes read as plain characters."))
-            dialect = plain
-        return _split(data, dialect, table_width(head, dialect), notes)
+        data, dialect = find_dialect(data, options)
+        # numpy counts the line breaks faster than bytes.count.
+        blocks = np.array_split(np.frombuffer(data, np.uint8)[:-1], len(data) // 2**18 + 1)
+        breaks = sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
+        limits.check_shape(breaks, dialect.width)
+        cells, ragged = _parse(data, dialect)
+        size = len(cells) + len(ragged)
+        continued = np.fromiter(continued_lines(data, dialect) if breaks >= size else (), int)
+        lines = np.delete(np.arange(1, size + len(continued) + 1), continued - 1)
+        grid = Grid(cells, lines, dialect.separator)
+        return _with_ragged(grid, ragged, dialect, notes) if ragged else grid
     except (pa.ArrowInvalid, csv.Error) as error:
         fault = "The file cannot be split into cells; look for a quote that never closes"
         raise InputError(f"{fault} ({error}).") from None
 
 
-def _split(data: bytes, dialect: Dialect, width: int, notes: list[Note]) -> Grid:
-    # numpy counts the line breaks faster than bytes.count.
-    blocks = np.array_split(np.frombuffer(data, np.uint8)[:-1], len(data) // 2**18 + 1)
-    breaks = sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
-    limits.check_shape(breaks, width)
-    cells, ragged = _parse(data, dialect, width)
-    lines = np.arange(1, len(cells) + len(ragged) + 1)
-    if breaks >= len(lines):
-        continued = list(continued_lines(data, dialect, width))
-        lines = np.setdiff1d(np.arange(1, len(lines) + len(continued) + 1), continued, True)
-    grid = Grid(cells, lines, dialect.delimiter)
-    return _with_ragged(grid, ragged, dialect, notes) if ragged else grid
-
-
-def _parse(data: bytes, dialect: Dialect, width: int) -> tuple[pa.Table, dict[int, str]]:
-    """The rows of the given width, and the text of the others by their position."""
-    texts = dict.fromkeys(map(str, range(width)), pa.string())
-    reading = pyarrow.csv.ReadOptions(column_names=[*texts], block_size=max(2**20, 500 * width))
+def _parse(data: bytes, dialect: Dialect) -> tuple[pa.Table, dict[int, str]]:
+    """The rows of the usual width, and the text of the others by their position."""
+    texts = dict.fromkeys(map(str, range(dialect.width)), pa.string())
+    reading = pyarrow.csv.ReadOptions(column_names=[*texts], block_size=2**20 + 500 * len(texts))
     parsing = pyarrow.csv.ParseOptions(
-        delimiter=dialect.delimiter,
-        quote_char=dialect.quotechar or False,
-        escape_char=dialect.escapechar or False,
-        newlines_in_values=(dialect.quotechar or '"').encode() in data,
+        delimiter=dialect.separator,
+        quote_char=dialect.quote or False,
+        escape_char=dialect.escape or False,
+        newlines_in_values=(dialect.quote or '"').encode() in data,
         ignore_empty_lines=False,
     )
     as_text = pyarrow.csv.ConvertOptions(
@@ -86,15 +68,13 @@ def _parse(data: bytes, dialect: Dialect, width: int) -> tuple[pa.Table, dict[in
 
 def _with_ragged(grid: Grid, ragged: dict[int, str], dialect: Dialect, notes: list[Note]) -> Grid:
     """Put short rows back with gaps at their end, and leave out those with cells to spare."""
-    width, places = grid.cells.num_columns, np.array(list(ragged))
+    width, places = dialect.width, np.array(list(ragged))
     rows = [dialect.split(text)[0] for text in ragged.values()]
-    if dialect.delimiter == "\t":
+    if dialect.separator == "\t":
         rows = [closed_up(row) if len(closed_up(row)) == width else row for row in rows]
     padded = text_table(zip(*((row + [""] * width)[:width] for row in rows), strict=True))
-    regular = np.delete(np.arange(len(grid)), places)
-    cells = pa.concat_tables([grid.cells, padded]).take(
-        np.r_[regular, places].argsort(kind="stable")
-    )
+    order = np.append(np.delete(np.arange(len(grid)), places), places).argsort(kind="stable")
+    cells = pa.concat_tables([grid.cells, padded]).take(order)
     sizes, long = np.full(len(grid), width), np.zeros(len(grid), bool)
     sizes[places] = list(map(len, rows))
     long[places] = [bool("".join(row[width:]).strip()) for row in rows]

@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+from collections.abc import Iterator
 from itertools import filterfalse, islice
 
 import chardet
@@ -25,7 +26,7 @@ def as_utf8(data: bytes, encoding: str | None, notes: list[Note]) -> bytes:
         if found in ("ascii", "utf-8"):  # checking is several times faster than recoding
             pa.array([data], pa.binary()).cast(pa.string())
         else:
-            data = data.decode(found).encode()
+            data = b"".join(map(str.encode, codecs.iterdecode(_blocks(data), found)))
     except (UnicodeError, LookupError, pa.ArrowInvalid):
         raise InputError(f"Not all of the file is {found} text. Name its --encoding.") from None
     if not encoding and not found.startswith(("ascii", "utf")):
@@ -39,8 +40,11 @@ def _sample(data: bytes) -> bytes:
     """The distinct cells beyond ASCII. Digits and repeats mislead, and accents may come late."""
     if b"\0" in data[:1000]:  # UTF-16 and UTF-32 cannot be cut at single bytes
         return data[:100_000]
-    file = io.BytesIO(data)
-    blocks = iter(lambda: file.read(50_000) + file.readline(), b"")
-    start = b"".join(islice((block for block in blocks if not block.isascii()), 4))
-    cells = dict.fromkeys(re.split(rb'[\d,.;\t\r\n"]', start))
+    start = b"".join(islice((block for block in _blocks(data) if not block.isascii()), 2))
+    cells = dict.fromkeys(re.split(rb'[\d,.;\t\r\n"]+', start))
     return b"\n" + b" ".join(cell for cell in cells if not cell.isascii())
+
+
+def _blocks(data: bytes) -> Iterator[bytes]:
+    file = io.BytesIO(data)
+    return iter(lambda: file.read(50_000) + file.readline(), b"")

@@ -8,11 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 from fitdoctor.tables.notes import some
 
 Mask = NDArray[np.bool_]
 Positions = NDArray[np.intp]
+Values = NDArray[Any] | ExtensionArray
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,17 @@
-"""Where the column names are, if the file has any."""
+"""Column names: finding them in the file, making them usable, and matching a typed one."""
 
 import re
-from itertools import pairwise
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, pairwise
 
 import numpy as np
 
-from fitdoctor.errors import InputError
+from fitdoctor.errors import InputError, suggest
 from fitdoctor.tables.dates import looks_like_date
 from fitdoctor.tables.gaps import is_gap
 from fitdoctor.tables.grid import Grid
-from fitdoctor.tables.names import unique_names
-from fitdoctor.tables.notes import Note
+from fitdoctor.tables.notes import Note, quote, some
 from fitdoctor.tables.numbers import looks_like_number
 
 Row = list[str]
@@ -18,6 +19,12 @@ Row = list[str]
 
 def is_value(text: str) -> bool:
     return looks_like_number(text) or looks_like_date(text)
+
+
+def are_values(cells: Iterable[str]) -> bool:
+    """Whether at least half of the cells that are no gaps hold numbers or dates."""
+    found = [is_value(cell) for cell in cells if not is_gap(cell)]
+    return 0 < len(found) <= 2 * sum(found)
 
 
 def take_header(grid: Grid, line: int | None, notes: list[Note]) -> tuple[Grid, Row]:
@@ -30,24 +37,20 @@ def take_header(grid: Grid, line: int | None, notes: list[Note]) -> tuple[Grid, 
     if not places:
         raise InputError("The file has no table at its start. Name its first line with --header.")
     rows = list(filter(any, head))
-    columns = (
-        [cell for cell in cells if not is_gap(cell)] for cells in zip(*rows[1:][-9:], strict=True)
-    )
-    values = [
-        at for at, cells in enumerate(columns) if 0 < len(cells) <= 2 * sum(map(is_value, cells))
-    ]
+    values = [at for at, cells in enumerate(zip(*rows[1:][-9:], strict=True)) if are_values(cells)]
+    shorts = [grid.one_short.get(number, "") for number in grid.lines[places]]
     top = 0 if line else _first_table_row(rows, values)
-    if top and re.fullmatch(r'"[^"]*"', grid.one_short.get(grid.lines[places[top - 1]], "")):
-        top -= not _is_header(rows[top], rows[top + 1 :], values)  # R's one name is no title
+    if top and re.fullmatch(r'"[^"]*"', shorts[top - 1]):  # R's one name is no title
+        top -= not _is_header(rows[top], rows[top + 1 :], values)
     if top:
         message = f"Skipped the title ({grid.where(places[:top])}); --header overrides."
         notes.append(Note("title", (), message))
     (written, *below), start, where = rows[top:], places[top] + 1, grid.where([places[top]])
-    short = grid.one_short.get(grid.lines[places[top]])
-    if short and line != 0 and not all(map(is_value, written[:-1])) and any(r[-1] for r in below):
-        written = _with_one_more(short, written, below, grid.lines[places[top]], bool(line), notes)
-    elif line == 0 or not (line or _is_header(written, below, values)):
+    short_of_names = shorts[top] and not any(map(is_value, written))
+    if line == 0 or not (line or short_of_names or _is_header(written, below, values)):
         written, below, start = [""] * len(written), [], start - 1
+    elif shorts[top] and any(row[-1] for row in below):
+        written = _with_one_more(grid, grid.lines[start - 1], written, below, bool(line), notes)
     if line is None and not any(written):
         message = (
             f"No header found: {where} looks like data, so the columns are named column_1, "
@@ -81,30 +84,16 @@ def _first_table_row(rows: list[Row], values: list[int]) -> int:
 
     top = next((place for place in range(len(rows)) if not is_title(place)), 0)
     # Names outrank the "Exported, 2024-01-31" or the sparse group names above them.
-    for place in range(top + 1, min(top + 15, len(rows) - 1)):
-        above = range(top, place)
-        if (
-            _names_all(rows[place], values)
-            and not any(map(is_value, rows[place]))
-            and rows[place] != rows[top]
-            and all(widths[other] < widths[place] for other in above)
-        ):
+    for place, row in enumerate(rows[top + 1 : min(top + 15, len(rows) - 1)], top + 1):
+        names_most = 2 * sum(not is_gap(row[at]) for at in values) > len(values)
+        if names_most and widths[place] > max(widths[top:place]) and not any(map(is_value, row)):
             return place
     return top
 
 
-def _names_all(row: Row, values: list[int]) -> bool:
-    """Whether the row has words, and no value, where the columns hold values."""
-    cells = [row[place] for place in values if not is_gap(row[place])]
-    return 2 * len(cells) > len(values) and not any(map(is_value, cells))
-
-
 def _is_units(row: Row, values: list[int]) -> bool:
-    words = [place for place, cell in enumerate(row) if not is_gap(cell)]
-    among_values = set(words) & set(values)
-    return not any(map(is_value, row)) and (
-        len(among_values) > 1 or 0 < len(among_values) == len(words)
-    )
+    over_values = [place in values for place, cell in enumerate(row) if not is_gap(cell)]
+    return not any(map(is_value, row)) and (sum(over_values) > 1 or over_values == [True])
 
 
 def _is_header(row: Row, below: list[Row], values: list[int]) -> bool:
@@ -125,26 +114,24 @@ def _is_header(row: Row, below: list[Row], values: list[int]) -> bool:
 
 def _counts_up(names: Row) -> bool:
     """Whether numbers are likely names: 0, 1, 2, or years, or evenly spaced wavelengths."""
-    if not names or not all(name.isdecimal() and len(name) < 10 for name in names):
-        return False
-    numbers = [int(name) for name in names]
+    numbers = [int(name) for name in names if name.isdecimal() and len(name) < 10]
     steps = {later - earlier for earlier, later in pairwise(numbers)}
-    if len(steps) != 1 or min(steps) <= 0:
+    if len(numbers) < len(names) or len(steps) != 1 or min(steps) <= 0:
         return False
     return len(numbers) > 3 or (numbers[0] == 0 and steps == {1}) or 1900 <= numbers[0] <= 2100
 
 
 def _with_one_more(
-    text: str, names: Row, below: list[Row], line: int, sure: bool, notes: list[Note]
+    grid: Grid, line: int, names: Row, below: list[Row], sure: bool, notes: list[Note]
 ) -> Row:
     """A header one name short. R writes it so, over a first column of row names."""
     labels = {row[0] for row in below if not re.fullmatch(r"(-?\d*[.,]\d+)?", row[0])}
     side = "first" if len(labels) == len(below) else "last"
     fault = f"The rows have one more cell than line {line} has names"
-    bare = '"' not in text  # a writer that quotes would have quoted 12,5
+    bare = '"' not in grid.one_short[line]  # a writer that quotes would have quoted 12,5
     split = [re.search(r"^[^.]*\d,\d[^.]*$|\d,\d{3}\b", ",".join(row)) for row in below]
     is_split = all(split) if side == "first" else any(is_value(row[-1]) for row in below)
-    if bare and not sure and is_split and ("," in text or len(names) == 2):
+    if bare and not sure and is_split and grid.separator == ",":
         raise InputError(
             f"{fault}. If numbers with commas were split in two, save the file with quotes or "
             f"semicolons; if the {side} column has no name, confirm with --header {line}."
@@ -152,3 +139,40 @@ def _with_one_more(
     doubtful = not sure and (side == "last" or (bare and any(map(is_value, labels))))
     notes.append(Note("short_header", (), f"{fault}; the {side} column gets none.", doubtful))
     return ["", *names[:-1]] if side == "first" else names
+
+
+def find_column(columns: Iterable[str], name: str) -> str:
+    """The column called `name`: exactly, or else ignoring letter case and spaces around it."""
+    names = list(columns)
+    if name in names:
+        return name
+    wanted = _tidy(name).casefold()
+    matches = [column for column in names if _tidy(column).casefold() == wanted]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise InputError(f"{quote(name)} could be any of {some(matches)}. Type it exactly.")
+    is_list = "," in name and any(part.strip() in names for part in name.split(","))
+    hint = "Name one column at a time, and repeat the flag." if is_list else suggest(name, names)
+    raise InputError(f"There is no column {quote(name)}. {hint}")
+
+
+def _tidy(name: str) -> str:
+    visible = name.replace("\ufeff", "").replace("\u200b", "")
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+def unique_names(written: Sequence[str], notes: list[Note]) -> list[str]:
+    """Names with blanks filled by position (column_3) and repeats numbered (price_2)."""
+    names = [_tidy(name) or f"column_{place}" for place, name in enumerate(written, 1)]
+    taken, renamed = set(names), []
+    copies: dict[str, Iterator[str]] = {}
+    for place, name in enumerate(names):
+        if name in copies:
+            names[place] = next(copy for copy in copies[name] if copy not in taken)
+            renamed.append(names[place])
+        copies.setdefault(name, (f"{name}_{number}" for number in count(2)))
+    if renamed:
+        message = f"Some columns share a name; the later ones are now {some(renamed)}."
+        notes.append(Note("duplicate_names", tuple(renamed), message, serious=True))
+    return names

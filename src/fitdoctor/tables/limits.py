@@ -48,9 +48,9 @@ def _size(values: pa.Array, uses: NDArray[np.intp] | int = 1) -> int:
     if pa.types.is_run_end_encoded(values.type):
         return _size(values.values, np.diff(values.run_ends, prepend=0))
     if len(values) and values.type in (pa.string_view(), pa.binary_view()):
-        return int(
-            (np.frombuffer(values.buffers()[1], np.int32)[: 4 * len(values) : 4] * uses).sum()
-        )
-    if values.type in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary()):
-        return int((pc.binary_length(values).fill_null(0).to_numpy() * uses).sum())
-    return int(values.nbytes * np.mean(uses)) if len(values) else 0
+        lengths = np.frombuffer(values.buffers()[1], np.int32, 4 * len(values))[::4]
+    elif values.type in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary()):
+        lengths = pc.binary_length(values).fill_null(0).to_numpy()
+    else:
+        return int(values.nbytes * np.mean(uses)) if len(values) else 0
+    return int((lengths * uses).sum())

@@ -1,7 +1,7 @@
 """What the reader tells the user about its choices."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 from fitdoctor.phrases import listing, shorten
 
@@ -20,28 +20,33 @@ class ReadWarning(UserWarning):
     """A serious note, as `read_table` gives it."""
 
 
+@dataclass(frozen=True)
+class Role:
+    """What the caller said about a column, and what there is to say back."""
+
+    name: str
+    kind: str | None = None  # "number", "category" or "date"
+    needed: bool = False
+    ignored: bool = False
+    remarks: dict[str, tuple[str, bool]] = field(default_factory=dict)
+
+    def tell(self, kind: str, remark: str, serious: bool = False) -> None:
+        self.remarks[kind] = remark, serious
+
+
+def column_notes(roles: Iterable[Role]) -> Iterable[Note]:
+    """One note for each remark, however many columns it applies to."""
+    alike: dict[tuple[str, tuple[str, bool]], list[str]] = {}
+    for role in roles:
+        for remark in role.remarks.items():
+            alike.setdefault(remark, []).append(role.name)
+    for (kind, (text, serious)), names in alike.items():
+        yield Note(kind, tuple(names), f"{some(names)}: {text}", serious)
+
+
 def some(items: Iterable[object]) -> str:
     return listing(quote(item) if isinstance(item, str) else str(item) for item in items)
 
 
 def quote(text: str) -> str:
     return repr(shorten(text, 50))
-
-
-def about(kind: str, column: str, remark: str, serious: bool = False) -> Note:
-    """A note on one column, which `merge` can join with the same remark on others."""
-    return Note(kind, (column,), f"{quote(column)}: {remark}", serious)
-
-
-def merge(notes: Iterable[Note]) -> tuple[Note, ...]:
-    """One note for each remark, however many columns it applies to."""
-    alike: dict[tuple[str, str], list[Note]] = {}
-    for note in notes:
-        remark = note.message.removeprefix(f"{some(note.columns)}: ")
-        alike.setdefault((note.kind, remark), []).append(note)
-    merged = []
-    for (_, remark), (first, *others) in alike.items():
-        columns = first.columns + tuple(name for note in others for name in note.columns)
-        joined = replace(first, columns=columns, message=f"{some(columns)}: {remark}")
-        merged.append(joined if others else first)
-    return tuple(merged)

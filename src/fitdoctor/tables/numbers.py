@@ -52,7 +52,10 @@ def _read(texts: pa.Array, decimal: str) -> NDArray[np.float64]:
 
 def plain_numbers(cells: pa.ChunkedArray) -> tuple[NDArray[np.number], set[str]] | None:
     """The fast way for the usual column: its values and the mark they prove, if beyond doubt."""
-    glance = set(sample(cells))
+    if cells.type in (pa.int64(), pa.float64()):
+        values, rounded = to_numpy(cells), cells.type == pa.int64() and cells.null_count
+        return None if (np.abs(values) >= (EXACT if rounded else np.inf)).any() else (values, set())
+    glance = set(sample(cells) if cells.type == pa.string() else ())
     texts = glance - GAPS
     if not texts or not all(map(_ANY_NUMBER.match, texts)):
         return None
@@ -81,9 +84,7 @@ def _swap_marks(texts: pa.Array) -> pa.Array:
     """Commas become points, and points fail the cast. Far faster than replacing in each text."""
     valid, offsets, characters = texts.buffers()
     swapped = pa.py_buffer(characters.to_pybytes().translate(bytes.maketrans(b",.", b".,")))
-    return pa.Array.from_buffers(
-        texts.type, len(texts), [valid, offsets, swapped], offset=texts.offset
-    )
+    return pa.StringArray.from_buffers(len(texts), offsets, swapped, valid, offset=texts.offset)
 
 
 def looks_like_number(text: str) -> bool:
@@ -95,6 +96,25 @@ def looks_like_number(text: str) -> bool:
     for dress, plain in _DRESS:
         text = re.sub(dress, plain, text)
     return bool(_ANY_NUMBER.match(text))
+
+
+def likely_marks(numbers: Readings) -> set[str]:
+    """The decimal mark suggested by the whole numbers among values such as 1,234."""
+    two_ways = numbers.two_ways
+    if numbers.proven or not two_ways.any() or len(written := written_marks(numbers)) != 1:
+        return set()
+    (mark,) = written
+    sizes = np.abs(numbers.under(mark))
+    bare = sizes[numbers.readable & ~two_ways & (sizes > 0)]
+    if bare.max(initial=0) >= 1000:  # would have had the mark, if it grouped thousands
+        return {mark}
+    # 870, 950, 1,020 runs on as thousands. As fractions, only the large values would be whole.
+    runs_on = bare.max(initial=0) >= 100 and np.median(bare) > 2 * sizes[two_ways].min()
+    return {OTHER[mark]} if runs_on else set()
+
+
+def written_marks(numbers: Readings) -> set[str]:
+    return {mark for mark in ".," if (numbers.matches(f"[{mark}]") & numbers.two_ways).any()}
 
 
 def as_text(cell: object) -> str:

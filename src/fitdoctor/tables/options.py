@@ -1,6 +1,7 @@
 """The overrides for everything the reader otherwise works out."""
 
-import codecs
+import encodings
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -29,23 +30,16 @@ class ReadOptions:
             given = getattr(self, field)
             words = [given] if isinstance(given, str) else given or ()
             object.__setattr__(self, field, tuple(map(str, words)))
-        if self.separator is not None:
-            separator = SEPARATOR_NAMES.get(self.separator, self.separator)
-            if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
-                raise InputError(
-                    f"--separator takes one ASCII character, 'tab' or 'space', not {separator!r}."
-                )
-            object.__setattr__(self, "separator", separator)
-        if self.header is not None and self.header < 0:
-            raise InputError(f"--header takes a line number, or 0 for none, not {self.header}.")
-        if self.decimal not in (None, ".", ","):
-            raise InputError(f"--decimal takes '.' or ',', not {self.decimal!r}.")
-        if self.date_order not in (None, "dmy", "mdy"):
-            raise InputError(f"--date-order takes 'dmy' or 'mdy', not {self.date_order!r}.")
-        if self.encoding is not None:
-            try:
-                codecs.lookup(self.encoding)
-            except LookupError:
-                raise InputError(
-                    f"--encoding takes a name such as utf-8 or cp1252, not {self.encoding!r}."
-                ) from None
+        separator = SEPARATOR_NAMES.get(self.separator or "", self.separator)
+        object.__setattr__(self, "separator", separator)
+        is_character = re.fullmatch(r'(?!["\r\n])[\x01-\x7f]', separator or "")
+        self._check("separator", is_character, "one ASCII character, 'tab' or 'space'")
+        self._check("header", (self.header or 0) >= 0, "a line number, or 0 for none")
+        self._check("decimal", self.decimal in (".", ","), "'.' or ','")
+        self._check("date_order", self.date_order in ("dmy", "mdy"), "'dmy' or 'mdy'")
+        is_codec = encodings.search_function((self.encoding or "").lower())
+        self._check("encoding", is_codec, "a name such as utf-8 or cp1252")
+
+    def _check(self, field: str, is_valid: object, wanted: str) -> None:
+        if (given := getattr(self, field)) is not None and not is_valid:
+            raise InputError(f"--{field.replace('_', '-')} takes {wanted}, not {given!r}.")

@@ -5,7 +5,8 @@ import warnings
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress, repeat
 from pathlib import Path
 
 import numpy as np
@@ -15,20 +16,20 @@ import pyarrow as pa
 from fitdoctor.errors import InputError
 from fitdoctor.phrases import count
 from fitdoctor.tables import rows
-from fitdoctor.tables.columns import Ready, Role, Written, survey
+from fitdoctor.tables.columns import survey
 from fitdoctor.tables.convert import Converter
 from fitdoctor.tables.delimited import read_delimited
 from fitdoctor.tables.encoding import as_utf8
-from fitdoctor.tables.formats import identify
-from fitdoctor.tables.grid import Grid, Positions
-from fitdoctor.tables.header import take_header
-from fitdoctor.tables.names import find_column
-from fitdoctor.tables.notes import Note, ReadWarning, merge, quote
+from fitdoctor.tables.grid import Grid, Positions, Values
+from fitdoctor.tables.header import find_column, take_header
+from fitdoctor.tables.notes import Note, ReadWarning, Role, column_notes, quote
 from fitdoctor.tables.numbers import EXACT
 from fitdoctor.tables.options import ReadOptions
-from fitdoctor.tables.source import read_bytes
-from fitdoctor.tables.stored import read_stored
+from fitdoctor.tables.source import identify, read_bytes
+from fitdoctor.tables.stored import READERS, read_stored
 from fitdoctor.tables.workbook import read_workbook
+
+WORKBOOKS = ("zip", "xls")  # any other zip file has been unpacked
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def read_table(
     categories: Sequence[str] = (),
     dates: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """Read a CSV, Excel, Parquet, Feather or JSON Lines file, packed or not; "-" is stdin.
+    """Read CSV, Excel, Parquet, Feather or JSON Lines, packed or not; "-" is standard input.
 
     Each keyword overrides something that is otherwise worked out from the file. A doubt, or a
     lost cell or row, gives a `ReadWarning`; a doubt that would reorder a column, an `InputError`.
@@ -103,36 +104,30 @@ def load_table(
     except InputError as error:
         causes = [note.message for note in notes if note.kind in ("no_header", "sheet", "encoding")]
         raise InputError(" ".join([str(error), *causes])) from None
-    grid, frame = _build_frame(grid, roles, options, notes)
-    lines = grid.lines
-    if target is not None and (unknown := frame[target].isna().to_numpy()).any():
+    grid, columns = _typed(grid, roles, options, notes)
+    if target is not None and (unknown := pd.isna(columns[target])).any():
         if unknown.all():
             raise InputError(f"The target {quote(target)} is empty in every row.")
         lost = f"{count(unknown.sum(), 'row')} without a {quote(target)} ({grid.where(unknown)})"
         notes.append(Note("missing_target", (target,), f"Left out {lost}.", serious=True))
-        frame, lines = frame[~unknown].reset_index(drop=True), lines[~unknown]
+        grid, columns = grid.without(unknown), {name: columns[name][~unknown] for name in columns}
     dropped = {role.name for role in roles if role.ignored}
     relevant = (note for note in notes if not note.columns or not dropped.issuperset(note.columns))
-    # Whole numbers as int64, so that the type does not hang on 12 being saved as 12.0.
-    whole = {name: "int64" for name, column in frame.items() if _is_whole(column)}
-    return Table(frame.astype(whole) if whole else frame, merge(relevant), lines)
+    frame = pd.DataFrame({name: _final(values) for name, values in columns.items()}, copy=False)
+    return Table(frame, tuple(relevant), grid.lines)
 
 
 def _read_grid(path: Path, options: ReadOptions, notes: list[Note]) -> Grid:
     """The rows that hold data, under their column names. Content decides the format, not name."""
-    is_folder = os.path.isdir(path)
-    data = b"" if is_folder else read_bytes(path)
-    kind = "Parquet" if is_folder else identify(data)
-    if kind in ("zip", "xls"):
-        grid = read_workbook(data, options.sheet, notes)
-        return rows.drop_furniture(*take_header(grid, options.header, notes), notes)
-    if options.sheet is not None:
+    source = path if os.path.isdir(path) else read_bytes(path)
+    kind = "Parquet" if isinstance(source, Path) else identify(source)
+    if options.sheet is not None and kind not in WORKBOOKS:
         raise InputError("--sheet was given, but the file is not a workbook.")
-    if kind in (None, "JSON Lines"):
-        data = as_utf8(data, options.encoding, notes)
-    if kind := kind or identify(data):
-        return read_stored(path if is_folder else data, kind, notes)
-    grid = read_delimited(data, options, notes)
+    if isinstance(source, bytes) and kind in (None, "JSON Lines"):
+        kind = identify(source := as_utf8(source, options.encoding, notes))
+    if isinstance(source, Path) or kind in READERS:
+        return read_stored(source, str(kind), notes)
+    grid = (read_workbook if kind in WORKBOOKS else read_delimited)(source, options, notes)
     return rows.drop_furniture(*take_header(grid, options.header, notes), notes)
 
 
@@ -153,33 +148,30 @@ def _roles(
     return [Role(name, kinds.get(name), name in vital, name in dropped - vital) for name in names]
 
 
-def _build_frame(
+def _typed(
     grid: Grid, roles: list[Role], options: ReadOptions, notes: list[Note]
-) -> tuple[Grid, pd.DataFrame]:
+) -> tuple[Grid, dict[str, Values]]:
     """Some bad rows show only once types are known. The types are then judged without them."""
     if not len(grid) or not roles:
         raise InputError("The file has no rows of data. If its only row is data, use --header 0.")
-    found: dict[Role, list[Note]] = {role: [] for role in roles}
-
-    def look_at(role: Role) -> Ready | Written:
-        return survey(grid.cells[role.name], role, options.missing, found[role])
-
+    roles = [replace(role, remarks={}) for role in roles]
     with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow's kernels release the GIL
-        columns = dict(zip(roles, pool.map(look_at, roles), strict=True))
-    shifted = rows.shifted(grid, [columns[role] for role in roles if not role.ignored], notes)
-    if shifted.any():
-        return _build_frame(grid.without(shifted), roles, options, notes)
-    converter = Converter(grid, columns.values(), options)
-    values = {role.name: converter.convert(columns[role], role) for role in roles}
-    frame = pd.DataFrame(values, copy=False)
-    if (blank := rows.without_values(grid, frame, notes)).any():
-        grid, frame = grid.without(blank), frame[~blank].reset_index(drop=True)
-    if (sums := rows.closing_sums(grid, frame, notes)).any():
-        return _build_frame(grid.without(sums), roles, options, notes)
-    notes += [note for role in roles for note in found[role]] + converter.notes
-    return grid, frame
+        columns = list(pool.map(survey, grid.cells.columns, roles, repeat(options.missing)))
+    heeded = [not role.ignored for role in roles]
+    if (shifted := rows.shifted(grid, list(compress(columns, heeded)), notes)).any():
+        return _typed(grid.without(shifted), roles, options, notes)
+    values = list(map(Converter(grid, columns, options).convert, columns, roles))
+    if (blank := rows.without_values(grid, values, notes)).any():
+        grid, values = grid.without(blank), [column[~blank] for column in values]
+    if (sums := rows.closing_sums(grid, values, notes)).any():
+        return _typed(grid.without(sums), roles, options, notes)
+    notes += column_notes(compress(roles, heeded))
+    return grid, dict(zip(grid.cells.column_names, values, strict=True))
 
 
-def _is_whole(column: pd.Series) -> bool:
-    parts = (column.to_numpy()[:100], column.to_numpy()) if column.dtype == float else ()
-    return bool(parts) and all(((x == x.round()) & (np.abs(x) < EXACT)).all() for x in parts)
+def _final(values: Values) -> Values:
+    """Writable, with whole numbers as int64: the type must not hang on 12 being saved as 12.0."""
+    if not isinstance(values, np.ndarray):
+        return values
+    whole = (((x == x.round()) & (np.abs(x) < EXACT)).all() for x in (values[:100], values))
+    return np.require(values, np.int64 if values.dtype == float and all(whole) else None, "W")

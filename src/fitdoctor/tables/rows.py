@@ -8,10 +8,10 @@ import pyarrow.compute as pc
 
 from fitdoctor.errors import InputError
 from fitdoctor.phrases import count
-from fitdoctor.tables.columns import Ready, Written
+from fitdoctor.tables.columns import Parsed, Ready
 from fitdoctor.tables.gaps import SPACES, is_gap
-from fitdoctor.tables.grid import Grid, Mask, among, matches, sample, to_numpy
-from fitdoctor.tables.header import is_value
+from fitdoctor.tables.grid import Grid, Mask, Values, among, matches, sample, to_numpy
+from fitdoctor.tables.header import are_values, is_value
 from fitdoctor.tables.notes import Note
 
 _SUMMARY = re.compile(
@@ -27,8 +27,7 @@ def drop_furniture(grid: Grid, header: list[str], notes: list[Note]) -> Grid:
     for column in grid.cells.columns:
         filled += to_numpy(column.is_valid()) if column.null_count else 1
     first = grid.cells[0]
-    glance = [cell.strip() for cell in sample(first) if not is_gap(cell)]
-    among_values = 2 * sum(map(is_value, glance)) > len(glance)
+    among_values = are_values(map(str.strip, sample(first)))
     empty = filled == 0
     headers = _repeated_headers(grid, header)
     captions = _captions(grid, (filled == 1) & to_numpy(first.is_valid()), headers, among_values)
@@ -40,13 +39,13 @@ def drop_furniture(grid: Grid, header: list[str], notes: list[Note]) -> Grid:
     return grid.without(empty | headers | captions | totals)
 
 
-def shifted(grid: Grid, columns: list[Ready | Written], notes: list[Note]) -> Mask:
+def shifted(grid: Grid, columns: list[Ready | Parsed], notes: list[Note]) -> Mask:
     """Rows that lost a separator, so that two numbers share a cell."""
     found = np.zeros(len(grid), bool)
     for column in columns:
-        if isinstance(column, Written) and column.parsed and column.strays.any():
+        if isinstance(column, Parsed) and column.readings.kind == "number" and column.strays.any():
             joined = matches(column.texts, r"^-?\d+([.,]\d+)? +-?\d+([.,]\d+)?$")
-            found |= (joined & column.strays & (column.parsed.kind == "number"))[column.codes]
+            found |= (joined & column.strays)[column.codes]
     if found.any():
         cause = "two numbers share a cell, so that the cells after it may be shifted"
         message = f"Left out {count(found.sum(), 'row')} where {cause} ({grid.where(found)})."
@@ -54,28 +53,23 @@ def shifted(grid: Grid, columns: list[Ready | Written], notes: list[Note]) -> Ma
     return found
 
 
-def without_values(grid: Grid, frame: pd.DataFrame, notes: list[Note]) -> Mask:
+def without_values(grid: Grid, columns: list[Values], notes: list[Note]) -> Mask:
     """Rows that were not empty as text, but hold only spaces or words for a gap."""
-    found = np.ones(len(frame), bool)
-    for _, column in frame.items():
-        if found.any():
-            found &= column.isna().to_numpy()
+    found = np.ones(len(grid), bool)
+    for values in columns:
+        found &= found.any() and pd.isna(values)
     if found.all():
         raise InputError("Every cell of the table is empty or a gap.")
     return _skip(grid, found, "empty row", notes)
 
 
-def closing_sums(grid: Grid, frame: pd.DataFrame, notes: list[Note]) -> Mask:
+def closing_sums(grid: Grid, columns: list[Values], notes: list[Note]) -> Mask:
     """The last row if it adds up the others, whatever it is labelled."""
-    numeric = [column.to_numpy() for _, column in frame.items() if column.dtype.kind in "if"]
-    sums = sum(
-        np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4, atol=0)
-        and np.nanmax(np.abs(values[:-1])) < values[-1] / 2
-        for values in numeric
-        if values[-1] > 0
-    )
-    found = np.zeros(len(frame), bool)
-    found[-1] = len(frame) > 4 and sums >= (1 if frame.iloc[-1].isna().any() else 2)
+    numeric = [np.asarray(values) for values in columns if values.dtype.kind in "if"]
+    large = [x for x in numeric if len(x) > 4 and x[-1] > 2 * np.fmax.reduce(np.abs(x[:-1])) > 0]
+    sums = sum(np.isclose(np.nansum(x[:-1]), x[-1], rtol=1e-4, atol=0) for x in large)
+    found = np.zeros(len(grid), bool)
+    found[-1] = sums > 1 or (sums and any(pd.isna(values[-1]) for values in columns))
     return _skip(grid, found, "totals row", notes)
 
 

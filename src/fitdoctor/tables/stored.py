@@ -14,10 +14,9 @@ from pyarrow.parquet import ParquetFile
 
 from fitdoctor.errors import InputError
 from fitdoctor.tables import limits
-from fitdoctor.tables.formats import identify
 from fitdoctor.tables.grid import Grid
-from fitdoctor.tables.names import unique_names
-from fitdoctor.tables.notes import Note, about
+from fitdoctor.tables.header import unique_names
+from fitdoctor.tables.notes import Note, some
 from fitdoctor.tables.numbers import as_text
 from fitdoctor.tables.source import read_bytes
 
@@ -30,17 +29,17 @@ def read_stored(source: bytes | Path, kind: str, notes: list[Note]) -> Grid:
         raise
     except (pa.ArrowException, OSError, ValueError, TypeError) as error:
         raise InputError(f"The {kind} file is damaged or cut short: {error}") from None
-    columns = {}
+    columns, unread = {}, []
     for name, column in zip(unique_names(table.column_names, notes), table.columns, strict=True):
         if name.startswith("__index_level_") and pa.types.is_integer(column.type):
             continue  # pandas' row numbers
         try:
             columns[name] = pa.chunked_array([*map(_plain, column.chunks)] or [[]])
-            columns[name].validate(full=True)
         except pa.ArrowException:
-            columns.pop(name, None)
-            remark = "left out, as it holds nested or binary data, not numbers, dates or words."
-            notes.append(about("unreadable_column", name, remark, serious=True))
+            unread.append(name)
+    if unread:
+        message = f"Left out {some(unread)}: nested or binary data, not numbers, dates or words."
+        notes.append(Note("unreadable_column", tuple(unread), message, serious=True))
     lines = np.arange(len(table))
     if kind == "JSON Lines" and isinstance(source, bytes):
         lines = np.flatnonzero([not line.isspace() for line in io.BytesIO(source)])
@@ -75,15 +74,15 @@ def _parquet(data: bytes) -> pa.Table:
     limits.check_bytes(sum(max(8 * one.num_values, one.total_uncompressed_size) for one in chunks))
     # Those sizes count a repeated text once. So texts are read as dictionaries, and measured before
     # they are spelt out. What Arrow cannot read so is measured a few rows at a time.
-    texts = {
-        leaf.path for leaf in file.schema if "BYTE" in leaf.physical_type and leaf.precision < 1
-    }
-    compact = texts & {leaf.name for leaf in file.schema if leaf.physical_type == "BYTE_ARRAY"}
+    leaves = [leaf for leaf in file.schema if "BYTE" in leaf.physical_type and leaf.precision < 1]
+    texts = {leaf.path for leaf in leaves}
+    compact = texts & {leaf.name for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"}
     compact -= {one.path_in_schema for one in chunks if "DELTA" in str(one.encodings)}
     batches = file.iter_batches(256, columns=[*texts - compact]) if texts - compact else ()
     for size in accumulate(batch.nbytes for batch in batches):
         limits.check_bytes(size)
     table = ParquetFile(pa.BufferReader(data), read_dictionary=compact).read()
+    table.validate(full=True)
     limits.check_table(table)
     spelt = [
         column if column.type.id == stored.id else column.cast(column.type.value_type)
@@ -101,7 +100,7 @@ def _folder(folder: Path) -> pa.Table:
         steps = path.relative_to(folder).parts
         if path.is_dir() or any(step[0] in "._" and "=" not in step for step in steps):
             continue
-        if identify(data := read_bytes(path)) != "Parquet":
+        if not (data := read_bytes(path)).startswith(b"PAR1"):
             raise InputError(f"{folder} is a folder, and not of Parquet parts. Name a file in it.")
         part = _parquet(data)
         for key, value in (step.split("=", 1) for step in steps[:-1] if "=" in step):

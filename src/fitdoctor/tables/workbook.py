@@ -14,20 +14,19 @@ from fitdoctor.phrases import count, listing
 from fitdoctor.tables.grid import Grid, Mask, Positions, text_table
 from fitdoctor.tables.notes import Note, quote, some
 from fitdoctor.tables.numbers import as_text
+from fitdoctor.tables.options import ReadOptions
 from fitdoctor.tables.source import DAMAGED
 
+SHOWN = SheetVisibleEnum.Visible
 LETTERS = ["".join(name) for size in (1, 2, 3) for name in product(ascii_uppercase, repeat=size)]
 PLACES = {name.encode(): place for place, name in enumerate(LETTERS)}
 FILLED = re.compile(rb'(?s)<c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>(?!</c>).*?</c>')
 
 
-def read_workbook(data: bytes, sheet: str | int | None, notes: list[Note]) -> Grid:
+def read_workbook(data: bytes, options: ReadOptions, notes: list[Note]) -> Grid:
     try:
         book = CalamineWorkbook.from_filelike(_without_strays(data, notes))
-        shown = [
-            one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible
-        ]
-        names = shown or book.sheet_names if sheet is None else [_named(book.sheet_names, sheet)]
+        names = _candidates(book, options.sheet)
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     except (CalamineError, *DAMAGED) as error:
         fault = f"The file is not a readable workbook ({error})."
@@ -81,12 +80,13 @@ def _without_strays(data: bytes, notes: list[Note]) -> io.BytesIO:
     return mended
 
 
-def _named(names: list[str], sheet: str | int) -> str:
-    wanted = str(sheet)
-    for name in names:
-        if name.strip().casefold() == wanted.strip().casefold():
-            return name
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-        return names[int(wanted) - 1]
+def _candidates(book: CalamineWorkbook, sheet: str | int | None) -> list[str]:
+    """The sheet that was asked for, or else the visible ones."""
+    names, wanted = book.sheet_names, str(sheet).strip()
+    if sheet is None:
+        return [one.name for one in book.sheets_metadata if one.visible == SHOWN] or names
+    found = [name for name in names if name.strip().casefold() == wanted.casefold()]
+    if found := found or [name for place, name in enumerate(names, 1) if str(place) == wanted]:
+        return found[:1]
     hint = suggest(wanted, names)
     raise InputError(f"--sheet takes a name or a position from 1; there is no {wanted!r}. {hint}")
