@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import score_forecast
-from fitdoctor.curves.forecasting import BeyondValidated, Outlook, extrapolate, using_weights
+from fitdoctor.forecasting import BeyondValidated, Outlook, extrapolate, using_weights
 from training.examples import GENERATED
 from training.trials import read_trials
 

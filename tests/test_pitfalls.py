@@ -21,7 +21,7 @@ from spies import Line, Witness, logged
 
 import fitdoctor as fd
 from fitdoctor.datasets import FRIEDMAN, HOUSES, NOISE, RINGS, plane
-from fitdoctor.models.settings import fit_weighted
+from fitdoctor.models import fit_model
 
 
 def diagnose(*arguments, **options):
@@ -255,7 +255,7 @@ def test_average_precision_is_that_of_the_rare_class(model, labels):
     same = {"cv": [(np.arange(200), np.arange(200, 300))], "train_sizes": [200], "shuffle": False}
     y = np.array(labels)[rare]
     curve = fd.learning_curve(model, X, y, scoring="ap", sample_weight=weights, **same)
-    fitted = fit_weighted(clone(model), X[:200], rare[:200], weights[:200])
+    fitted = fit_model(clone(model), X[:200], rare[:200], weights[:200])
     expected = average_precision_score(
         rare[200:], fitted.predict_proba(X[200:])[:, 1], sample_weight=weights[200:]
     )

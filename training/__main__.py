@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fitdoctor.curves.forecasting.network import PACKAGED_WEIGHTS
+from fitdoctor.forecasting.network import PACKAGED_WEIGHTS
 from training.examples import Example, degrade, generated_group, to_lessons
 from training.fit import fit_networks
 from training.formulas import formula_example

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from fitdoctor.curves.forecasting.features import describe
-from fitdoctor.curves.forecasting.horizon import accumulation
-from fitdoctor.curves.forecasting.logcurve import to_log_curve
-from fitdoctor.curves.forecasting.observed import Array, observe
+from fitdoctor.forecasting.features import describe
+from fitdoctor.forecasting.horizon import accumulation
+from fitdoctor.forecasting.logcurve import to_log_curve
+from fitdoctor.forecasting.observed import Array, observe
 
 GENERATED = "generated"
 

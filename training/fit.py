@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from fitdoctor.curves.forecasting import horizon
-from fitdoctor.curves.forecasting.network import Ensemble, Networks
-from fitdoctor.curves.forecasting.observed import Array
+from fitdoctor.forecasting import horizon
+from fitdoctor.forecasting.network import Ensemble, Networks
+from fitdoctor.forecasting.observed import Array
 from training.examples import Lessons
 from training.losses import centre_gradient, centre_heights, spread_gradient
 

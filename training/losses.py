@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fitdoctor.curves.forecasting import horizon
-from fitdoctor.curves.forecasting.observed import Array
+from fitdoctor.forecasting import horizon
+from fitdoctor.forecasting.observed import Array
 from training.examples import Lessons
 
 # Gains are learned between these pairs of later sizes; (1, 3) is the one that `diagnose` asks for.

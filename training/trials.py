@@ -9,7 +9,7 @@ from numpy.random import Generator
 from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 
 import fitdoctor
-from fitdoctor.curves.forecasting.observed import FEWEST_SIZES
+from fitdoctor.forecasting.observed import FEWEST_SIZES
 from training.examples import GENERATED, Example, generated_group
 from training.followup import GROWTH, errors_with_more_rows, scorings
 from training.problems import SLOW_FAMILIES, Problem, draw_problem

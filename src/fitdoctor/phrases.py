@@ -28,6 +28,15 @@ def listing(names: Iterable[str], most: int = 4) -> str:
     return ", ".join(names)
 
 
+def joined(names: Iterable[str], word: str = "and") -> str:
+    """
+    >>> joined("abc"), joined("a")
+    ('a, b and c', 'a')
+    """
+    *first, last = names
+    return f"{', '.join(first)} {word} {last}" if first else last
+
+
 def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
 

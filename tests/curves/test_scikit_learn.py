@@ -19,7 +19,7 @@ from sklearn.svm import SVC
 from spies import HERE
 
 import fitdoctor as fd
-from fitdoctor.problem.metrics import NAMED
+from fitdoctor.problem.scoring import NAMED
 
 
 def test_the_curve_tests_in_scikit_learns_wheel_pass(tmp_path):

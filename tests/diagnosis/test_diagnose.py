@@ -29,7 +29,6 @@ from sklearn.tree import DecisionTreeRegressor
 from spies import HERE, Line
 
 import fitdoctor as fd
-from fitdoctor.curves.measured import Measured, selection_bias
 from fitdoctor.datasets import HOUSES, RINGS, WAVES, plane
 
 

@@ -24,7 +24,6 @@ from spies import HERE, Line, is_running, logged, wait_until
 import fitdoctor as fd
 from fitdoctor.engine.cache import CacheWarning
 from fitdoctor.engine.grid import Grid
-from fitdoctor.engine.traits import Traits
 
 X, y = fd.datasets.FRIEDMAN.sample(200)
 SIZES = [10, 20, 40, 80, 160]

@@ -19,7 +19,7 @@ from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.runner import Engine
 from fitdoctor.engine.sweeps.least_squares import CUTS_AT_TOL
 from fitdoctor.problem.data import check_problem
-from fitdoctor.problem.metrics import resolve_metrics
+from fitdoctor.problem.scoring import resolve_metrics
 from fitdoctor.problem.splits import make_folds
 
 

@@ -7,8 +7,8 @@ import warnings
 import numpy as np
 import pytest
 
-from fitdoctor.curves.forecasting import BeyondValidated, Outlook, extrapolate
 from fitdoctor.errors import InputError
+from fitdoctor.forecasting import BeyondValidated, Outlook, extrapolate
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.polynomial.chebyshev import chebvander
 
-from fitdoctor.curves.forecasting import extrapolate
+from fitdoctor.forecasting import extrapolate
 
 SIZES = np.array([25, 50, 100, 200, 400, 800, 1600])
 

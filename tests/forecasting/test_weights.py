@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from fitdoctor.curves.forecasting import extrapolate, using_weights
-from fitdoctor.curves.forecasting.network import PACKAGED_WEIGHTS, current_networks
+from fitdoctor.forecasting import extrapolate, using_weights
+from fitdoctor.forecasting.network import PACKAGED_WEIGHTS, current_networks
 
 CURVE = [100, 200, 400], None, [0.5, 0.4, 0.35]
 

@@ -16,8 +16,8 @@ import fitdoctor as fd
 from fitdoctor.datasets import FRIEDMAN, HOUSES, RINGS
 from fitdoctor.models import TableEncoder, catalogue
 from fitdoctor.models.gaussian import GaussianClassifier, GaussianRegressor
-from fitdoctor.models.knobs import find_knobs
-from fitdoctor.models.preparation import prepare
+from fitdoctor.models.given.knobs import find_knobs
+from fitdoctor.models.given.preparation import prepare
 
 
 @parametrize_with_checks([fd.PolynomialRegressor(), fd.PolynomialRegressor(alpha=0.1)])

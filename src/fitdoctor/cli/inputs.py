@@ -12,8 +12,8 @@ from fitdoctor.cli.options import Reading, Setup
 from fitdoctor.cli.running import read_options
 from fitdoctor.errors import InputError
 from fitdoctor.models.catalogue import Request
-from fitdoctor.models.preparation import cut_preparation
-from fitdoctor.models.settings import resolve_parameter, with_setting
+from fitdoctor.models.given.preparation import column_steps
+from fitdoctor.models.given.structure import resolve_parameter, with_setting
 from fitdoctor.phrases import listing
 from fitdoctor.tables import Note, find_column, load_table
 
@@ -119,7 +119,7 @@ def _model(setup: Setup) -> Any:
         return Request(setup.model.lower(), settings, setup.task)
     model = _own_model(setup.model, settings)
     # A bare model from the command line has had no chance to prepare its columns.
-    return model if cut_preparation(model)[0] else Request(model)
+    return model if column_steps(model) else Request(model)
 
 
 def _own_model(reference: str, settings: dict[str, Any]) -> Any:

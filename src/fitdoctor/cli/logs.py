@@ -6,8 +6,8 @@ from math import inf
 
 import pandas as pd
 
-from fitdoctor.curves.forecast import Forecast, forecast
 from fitdoctor.errors import InputError
+from fitdoctor.forecasting.result import Forecast, forecast
 from fitdoctor.tables import find_column
 
 SIZE_WORDS = ("size", "rows", "samples", "examples")

@@ -11,10 +11,10 @@ from typing import Any
 from rich.console import Console
 
 from fitdoctor.cli.options import COMMAND_LINE, Output, Reading, Running
-from fitdoctor.curves.files import check_kind, check_writable, write_atomically
 from fitdoctor.errors import InputError, Interrupted
-from fitdoctor.problem.finding import Finding
 from fitdoctor.report.terminal import show
+from fitdoctor.results.files import check_kind, check_writable, write_atomically
+from fitdoctor.results.finding import Finding
 from fitdoctor.tables import Note, ReadOptions
 
 CONNECT_SECONDS = 4

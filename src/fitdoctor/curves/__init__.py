@@ -1,1 +1,1 @@
-"""Learning and validation curves, the surface, the decomposition and the forecast."""
+"""Learning and validation curves, and both at once."""

@@ -1,18 +1,17 @@
 """What the learning curve, the validation curve and the surface have in common."""
 
-import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fitdoctor.curves.plain import unsaved
-from fitdoctor.curves.result import Audited, Run
-from fitdoctor.problem.arrays import Floats
-from fitdoctor.problem.metrics import Scale
-
-WILD = 3  # times the median error
+from fitdoctor.arrays import Floats
+from fitdoctor.engine.record import Run
+from fitdoctor.problem.metric import Scale
+from fitdoctor.results.base import Audited
+from fitdoctor.results.summary import unsaved
+from fitdoctor.stats.folds import band
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -23,6 +22,7 @@ class Curve(Audited):
     validation_scores: Floats = field(repr=False)
     scale: Scale
     model: str = ""
+    target: str = ""
     floor: float | None = None  # the intrinsic error, where the noise is known
     run: Run = field(default_factory=Run)
     source: Any = unsaved()  # can audit the data and refit; a loaded curve has none
@@ -68,18 +68,3 @@ class Curve(Audited):
 
 def _column(values: Any) -> "pd.Series[Any]":
     return pd.Series(list(values), dtype=object if any(value is None for value in values) else None)
-
-
-def typical(errors: Floats) -> Floats:
-    """The mean over folds; the median where a few runs exploded and a mean would say nothing."""
-    with warnings.catch_warnings(action="ignore"):  # about points at which every fit failed
-        median, most = np.nanmedian(errors, axis=-1), np.nanmax(errors, axis=-1)
-        wild = (median > 0) & (most > WILD * median)
-        return np.where(wild, median, np.nanmean(errors, axis=-1))
-
-
-def band(errors: Floats) -> dict[str, Floats]:
-    """The typical error, and the range of the middle 80% of the folds."""
-    with warnings.catch_warnings(action="ignore"):
-        low, high = np.nanquantile(errors, [0.1, 0.9], axis=-1)
-    return {"value": typical(errors), "low": low, "high": high}

@@ -2,22 +2,19 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fitdoctor.arrays import Floats, Index
 from fitdoctor.curves.curve import Curve
-from fitdoctor.curves.forecast import Forecast, forecast
-from fitdoctor.curves.study import Study, open_study
-from fitdoctor.engine.runner import Engine
+from fitdoctor.curves.fits import open_curve
 from fitdoctor.errors import InputError
-from fitdoctor.models.settings import least_rows
-from fitdoctor.problem.arrays import Floats, Index
-from fitdoctor.problem.sizes import geometric_sizes, requested_sizes
-from fitdoctor.problem.splits import Split
+from fitdoctor.forecasting.result import Forecast, forecast
+from fitdoctor.models.given.traits import least_rows
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,7 +27,7 @@ class LearningCurve(Curve):
     sizes: Index
     fit_times: Floats | None = field(default=None, repr=False)
     score_times: Floats | None = field(default=None, repr=False)
-    other: dict[str, "LearningCurve"] = field(default_factory=dict, repr=False)
+    other: "dict[str, LearningCurve]" = field(default_factory=dict, repr=False)
 
     @cached_property
     def forecast(self) -> Forecast | None:
@@ -41,9 +38,16 @@ class LearningCurve(Curve):
             self.validation_errors,
         )
         try:
-            return forecast(self.sizes, *errors, bounds=bounds, label=self.scale.label)
+            ahead = forecast(self.sizes, *errors, bounds=bounds, label=self.scale.label)
         except InputError:
             return None
+        return ahead if self.floor is None else ahead.above(self.floor)
+
+    def with_forecast(self, ahead: Forecast | None) -> "LearningCurve":
+        """With a forecast that knows more than the curve's shape."""
+        curve = replace(self)
+        vars(curve)["forecast"] = ahead
+        return curve
 
     def predictions(self, size: int | None = None) -> pd.DataFrame:
         """Each validation row's out-of-fold prediction at the nearest size; by default the last."""
@@ -101,40 +105,22 @@ def learning_curve(
     """
     if exploit_incremental_learning and not hasattr(estimator, "partial_fit"):
         raise InputError("exploit_incremental_learning needs an estimator with partial_fit.")
-    with Engine(
-        n_jobs=n_jobs,
-        time_budget=time_budget,
-        cache=cache,
-        pre_dispatch=pre_dispatch,
-        verbose=verbose,
-    ) as engine:
-        study = open_study(
-            "learning_curve", engine, estimator, X, y,
-            cv=cv, scoring=scoring, groups=groups, time=time, sample_weight=sample_weight,
-            random_state=random_state, shuffle=shuffle, params=params,
-            incremental=exploit_incremental_learning,
-        )  # fmt: skip
-        sizes, splits = sized_splits(study, train_sizes, least_rows(study.estimator))
+    with open_curve(
+        "learning_curve", estimator, X, y,
+        cv=cv, scoring=scoring, groups=groups, time=time, sample_weight=sample_weight,
+        random_state=random_state, shuffle=shuffle, params=params,
+        incremental=exploit_incremental_learning, n_jobs=n_jobs, time_budget=time_budget,
+        cache=cache, pre_dispatch=pre_dispatch, verbose=verbose,
+    ) as plan:  # fmt: skip
+        sizes, splits = plan.sized_splits(train_sizes, least_rows(plan.study.model))
         if verbose:
             print(f"Training sizes: {sizes.tolist()}")
         modes = {"refit": return_times, "incremental": exploit_incremental_learning}
-        cells = study.compute(splits, [{}], error_score, "learning curve", **modes)
+        fits = plan.compute(splits, [{}], error_score, **modes)
 
         def shape(values: Floats) -> Floats:
             return values.reshape(len(sizes), -1)
 
-        times = {"fit_times": shape(cells.fit_seconds), "score_times": shape(cells.score_seconds)}
-        return study.curve(
-            LearningCurve, shape, noise, sizes=sizes, **(times if return_times else {})
-        )
-
-
-def sized_splits(study: Study, train_sizes: Any, least: int) -> tuple[Index, list[Split]]:
-    """The sizes, and every fold at each of them in turn."""
-    folds = study.folds
-    if train_sizes is None:
-        sizes = geometric_sizes(study.problem, folds, least=least)
-    else:
-        sizes = requested_sizes(train_sizes, len(folds.splits[0].train))
-    sizes, by_size = folds.at_each(sizes)
-    return sizes, [split for splits in by_size for split in splits]
+        times = {"fit_times": fits.cells.fit_seconds, "score_times": fits.cells.score_seconds}
+        times = {name: shape(seconds) for name, seconds in times.items() if return_times}
+        return fits.curve(LearningCurve, shape, noise, sizes=sizes, **times)

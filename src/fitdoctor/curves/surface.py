@@ -2,17 +2,18 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from fitdoctor.arrays import Floats, Index
 from fitdoctor.curves.curve import Curve
-from fitdoctor.curves.learning import LearningCurve, sized_splits
-from fitdoctor.curves.study import open_study
-from fitdoctor.curves.validation import ValidationCurve, best_place
-from fitdoctor.engine.runner import Engine
-from fitdoctor.models.settings import least_rows
-from fitdoctor.problem.arrays import Floats, Index
+from fitdoctor.curves.fits import open_curve
+from fitdoctor.curves.learning import LearningCurve
+from fitdoctor.curves.validation import ValidationCurve
+from fitdoctor.models.given.traits import least_rows
+from fitdoctor.stats.folds import best_place
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -26,7 +27,7 @@ class Surface(Curve):
     param_range: tuple[Any, ...]
     flexibility: tuple[float, ...] | None = field(default=None, repr=False)
     current: int | None = None  # the place of the given model's own value
-    other: dict[str, "Surface"] = field(default_factory=dict, repr=False)
+    other: "dict[str, Surface]" = field(default_factory=dict, repr=False)
 
     def learning_curve(self, value: Any) -> LearningCurve:
         """The slice at one value of the parameter."""
@@ -92,21 +93,17 @@ def surface(
     >>> surface(PolynomialRegressor(), X, y, param_range=[1, 2, 6]).validation_scores.shape
     (10, 3, 5)
     """
-    with Engine(n_jobs=n_jobs, time_budget=time_budget, cache=cache) as engine:
-        study = open_study(
-            "surface", engine, estimator, X, y,
-            cv=cv, scoring=scoring, groups=groups, time=time, sample_weight=sample_weight,
-            random_state=random_state, shuffle=shuffle, params=params,
-        )  # fmt: skip
-        parameter = study.parameter(param_name, param_range)
-        counts_rows = parameter.name.endswith("n_neighbors")
-        least = max(parameter.values) if counts_rows else least_rows(study.estimator)
-        sizes, splits = sized_splits(study, train_sizes, least)
-        study.compute(splits, parameter.settings, error_score, "surface")
-        return study.curve(
-            Surface,
-            lambda values: by_size(values, len(sizes)),
-            noise,
-            sizes=sizes,
-            **parameter.as_fields(),
+    with open_curve(
+        "surface", estimator, X, y,
+        cv=cv, scoring=scoring, groups=groups, time=time, sample_weight=sample_weight,
+        random_state=random_state, shuffle=shuffle, params=params,
+        n_jobs=n_jobs, time_budget=time_budget, cache=cache,
+    ) as plan:  # fmt: skip
+        knob = plan.knob(param_name, param_range)
+        least = max(knob.values) if knob.unit == "neighbours" else least_rows(plan.study.model)
+        sizes, splits = plan.sized_splits(train_sizes, least)
+        fits, shape = (
+            plan.compute(splits, knob.settings, error_score),
+            partial(by_size, sizes=len(sizes)),
         )
+        return fits.curve(Surface, shape, noise, sizes=sizes, **knob.as_fields())

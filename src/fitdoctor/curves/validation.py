@@ -1,7 +1,6 @@
 """The error against one parameter."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,10 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fitdoctor.curves.curve import Curve, typical
-from fitdoctor.curves.study import open_study
-from fitdoctor.engine.runner import Engine
-from fitdoctor.problem.arrays import Floats
+from fitdoctor.curves.curve import Curve
+from fitdoctor.curves.fits import open_curve
+from fitdoctor.stats.folds import best_place, simplest_place, typical
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -26,7 +24,7 @@ class ValidationCurve(Curve):
     flexibility: tuple[float, ...] | None = field(default=None, repr=False)  # if it is known
     current: int | None = None  # the place of the given model's own value
     rows: int | None = None  # that each fit trained on, in a diagnosis
-    other: dict[str, "ValidationCurve"] = field(default_factory=dict, repr=False)
+    other: "dict[str, ValidationCurve]" = field(default_factory=dict, repr=False)
 
     @property
     def best(self) -> Any:
@@ -39,19 +37,10 @@ class ValidationCurve(Curve):
         return self.param_range[self._simplest_place()]
 
     def _simplest_place(self) -> int:
-        errors = self.validation_errors
-        best = best_place(errors)
-        behind = (errors - errors[best])[:, np.isfinite(errors[best])]
-        if (folds := behind.shape[1]) < 2:
-            return best
-        # Folds share training rows, so their mean varies more than if they were independent
-        # (Nadeau and Bengio 2003). A fold that explodes must not pass for noise.
-        noise = behind.std(axis=1, ddof=1) * np.sqrt(1 / folds + 1 / max(folds - 1, 4))
-        noise = np.minimum(noise, np.nanstd(errors[best], ddof=1))
-        close = np.flatnonzero(behind.mean(axis=1) <= noise)
         # Where the direction is unknown, the simpler model is the one that fits its rows worse.
-        flexibility = np.array(self.flexibility or -typical(self.train_errors))
-        return int(close[np.nan_to_num(flexibility[close], posinf=np.inf).argmin()])
+        return simplest_place(
+            self.validation_errors, self.flexibility or -typical(self.train_errors)
+        )
 
     def predictions(self, value: Any) -> pd.DataFrame:
         """Each validation row's out-of-fold prediction at this value of the parameter."""
@@ -76,15 +65,6 @@ class ValidationCurve(Curve):
 
     def __len__(self) -> int:
         return 2
-
-
-def best_place(errors: Floats) -> int:
-    """The row of [value, fold] with the least mean, among those measured on the most folds."""
-    counts = np.isfinite(errors).sum(axis=1)
-    shared = np.isfinite(errors[counts == counts.max()]).all(axis=0)
-    with warnings.catch_warnings(action="ignore"):
-        means = errors[:, shared].mean(axis=1) if shared.any() else np.nanmean(errors, axis=1)
-    return int(np.nan_to_num(means, nan=np.inf).argmin())
 
 
 def validation_curve(
@@ -120,19 +100,13 @@ def validation_curve(
     >>> validation_curve(PolynomialRegressor(), X, y, param_range=[0, 1, 5]).best
     5
     """
-    with Engine(
-        n_jobs=n_jobs,
-        time_budget=time_budget,
-        cache=cache,
-        pre_dispatch=pre_dispatch,
+    with open_curve(
+        "validation_curve", estimator, X, y,
+        cv=cv, scoring=scoring, groups=groups, time=time, sample_weight=sample_weight,
+        random_state=random_state, shuffle=None if shuffle is True else shuffle, params=params,
+        n_jobs=n_jobs, time_budget=time_budget, cache=cache, pre_dispatch=pre_dispatch,
         verbose=verbose,
-    ) as engine:
-        study = open_study(
-            "validation_curve", engine, estimator, X, y,
-            cv=cv, scoring=scoring, groups=groups, time=time, sample_weight=sample_weight,
-            random_state=random_state, shuffle=None if shuffle is True else shuffle, params=params,
-            nested=False,
-        )  # fmt: skip
-        parameter = study.parameter(param_name, param_range)
-        study.compute(study.folds.splits, parameter.settings, error_score, "validation curve")
-        return study.curve(ValidationCurve, lambda values: values, noise, **parameter.as_fields())
+    ) as plan:  # fmt: skip
+        knob = plan.knob(param_name, param_range)
+        fits = plan.compute(plan.folds.splits, knob.settings, error_score)
+        return fits.curve(ValidationCurve, lambda values: values, noise, **knob.as_fields())

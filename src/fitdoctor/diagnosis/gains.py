@@ -1,135 +1,114 @@
-"""From paired errors on the folds to the gain that a change would bring on all the rows."""
+"""From paired errors on the folds to the gain that a change would bring on all the rows.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+A gain is reckoned as the log of a ratio of errors, so none can exceed the error itself.
+"""
+
+from dataclasses import dataclass
 from functools import cached_property
 from math import log
 
 import numpy as np
-from sklearn.dummy import DummyClassifier, DummyRegressor
 
-from fitdoctor.curves.curve import WILD
-from fitdoctor.curves.measured import Measured, selection_bias
-from fitdoctor.diagnosis.bench import Bench, Trial
-from fitdoctor.diagnosis.growth import Growth
-from fitdoctor.problem.estimate import Z90, Estimate
+from fitdoctor.arrays import Floats
+from fitdoctor.diagnosis.evidence import Among, Attempt, Evidence
+from fitdoctor.stats.estimate import Estimate
+from fitdoctor.stats.folds import Measured
+from fitdoctor.stats.jackknife import luck, normal_draws, selection_bias
 
-# The parts of a gain's margin that the choice of validation rows does not explain.
-TRAINING_SETS = 0.9  # times the folds' disagreement
-CATCHING_UP = 0.5  # times what the given model gains between fold size and full size
-DRIFT = 0.3  # times the gain, for each factor of e between those sizes
-
-CONTENDER = 0.15  # of the error, behind the pick
-QUICK_PACE = 0.3  # a sound model's error seldom falls faster than rows to the minus this
+# The jackknife sees the luck of the validation rows. Folds share their training rows, whose luck
+# it does not see (Nadeau and Bengio 2003); and the user will train on more rows than a fold has.
+SHARED_ROWS = 1.2  # times the jackknife's spread
+EXTRAPOLATION = 0.25  # of a log ratio, for each factor of e in the rows
+CONTENDER = 0.15  # of the error, behind a pick
 
 
-def constant_trials(bench: Bench, size: int, seed: int) -> list[Trial]:
-    """Models that ignore X. Which is the hardest to beat depends on the metric."""
-    problem = bench.problem
-    if problem.task == "regression":
-        models = [DummyRegressor(strategy=strategy) for strategy in ("mean", "median")]
-    else:
-        models = [DummyClassifier()]
-        if bench.scale.name.endswith(("macro", "weighted")):  # elsewhere it wins only by luck
-            models.append(DummyClassifier(strategy="stratified", random_state=seed))
-        labels = problem.classes if len(problem.classes) == 2 else ()
-        models += [DummyClassifier(strategy="constant", constant=np.array([c])) for c in labels]
-    return [Trial("a constant", model, size, essential=True) for model in models]
+@dataclass(frozen=True)
+class Gain:
+    """The log of the error before over the error after, and joint draws of it."""
+
+    value: float
+    draws: Floats
+
+    @property
+    def share(self) -> float:
+        """Of the error before."""
+        return float(-np.expm1(-self.value))
+
+    @property
+    def shares(self) -> Floats:
+        return np.asarray(-np.expm1(-self.draws.clip(min=-50)))
+
+    @property
+    def chance(self) -> float:
+        """That it is a gain at all."""
+        return float(np.mean(self.draws > 0))
+
+    def of(self, error: float) -> Estimate:
+        return Estimate.of_draws(self.share, self.shares).times(error)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Gains:
-    """Everything is measured against the given model at the same training size."""
-
-    growth: Growth
-    constant: Trial | None
-    rows: int  # that the user would train on
-    least_error: float  # of any model that was tried
-
-    @property
-    def bench(self) -> Bench:
-        return self.growth.bench
-
-    def given(self, size: int, against: Measured | None = None) -> Measured:
-        """With exploded folds capped: they would drown every gain, and capping only understates.
-
-        No fold is capped below the error `against`, which would turn a tie into a loss.
-        """
-        error = self.bench.error(self.growth.at_most(size) or self.growth.trials[0])
-        if self.constant is None or not error.known.any() or not np.nanmin(error.folds) > 0:
-            return error
-        caps = np.fmax(WILD * np.nanmin(error.folds), 1.5 * self.bench.error(self.constant).folds)
-        level = Measured(caps, caps[:, None])
-        return error.pick(np.minimum, level if against is None else level.pick(np.fmax, against))
-
-    def forecast_share(self, growth: Growth, rows: float, start: float) -> Estimate:
-        """Without a forecast, anything up to the square-root law is possible."""
-        return growth.share(rows, start) or Estimate(0.0, -0.05, 1 - (start / rows) ** 0.5)
+    evidence: Evidence
 
     @cached_property
-    def error(self) -> Estimate:
-        """Of the given model, trained on all the rows."""
-        size, scale = self.growth.top.size, self.growth.curve.scale
-        later = self.forecast_share(self.growth, self.rows, size).times(abs(self.given(size).value))
-        # A plunging curve cannot fall through what the best model could reach.
-        measured, nearer = self.given(size).value, size / self.rows
-        floor = min(self.least_error, measured) * nearer**0.5
-        if measured > 0:
-            later = later.clip(-np.inf, (measured - floor) * (1 - nearer**2))
-        margins = np.array([later.high - later.value, later.value - later.low])
-        margins = np.hypot(margins, TRAINING_SETS * Z90 * self.given(size).fold_spread / 2)
-        return self.given(size).estimate(margins, -later.value).clip(scale.lowest, scale.highest)
+    def floor(self) -> float:
+        """Errors are taken above it: just under the least possible, or else well under the best."""
+        evidence = self.evidence
+        errors = [evidence.given, *(one.error for one in (*evidence.singles, *evidence.chains))]
+        values = np.array([error.value for error in (*errors, evidence.baseline or evidence.given)])
+        span = float(np.nanmax(values[[0, -1]]) - np.nanmin(values))
+        lowest = evidence.curve.scale.lowest
+        if not lowest <= np.nanmin(values) or lowest == -np.inf:
+            return float(np.nanmin(values)) - (span or 1.0)
+        return lowest - 1e-5 * (
+            float(np.nanmin(values[[-1]]) - lowest) or 1.0
+        )  # a perfect fit's rounding
 
-    def _shrinkage(self, size: int, gain: float) -> float:
-        """A gain keeps its share of the error, unless that takes a pace that no model keeps."""
-        measured, error = self.given(size).value, self.error.value
-        if min(measured, error) <= 0:
-            return 1.0
-        shrinkage = error / measured
-        most = error - (measured - gain) * (size / self.rows) ** QUICK_PACE
-        return min(shrinkage, max(most / gain, shrinkage / 4)) if gain > 0 else shrinkage
+    def log_error(self, error: Measured) -> Floats:
+        return np.log(np.maximum(error.jackknife - self.floor, 1e-300))
 
-    def of(self, trial: Trial, among: Sequence[Trial] = ()) -> Estimate:
-        given, bench = self.given(trial.size), self.bench
+    def lead(self, before: Measured, after: Measured) -> Floats:
+        """On the folds that both ran. Exploded folds of the first are capped, which understates."""
+        both = before.known & after.known
+        before, after = before.on(both), after.on(both)
+        return self.log_error(before.tamed(least=after.folds)) - self.log_error(after)
 
-        def lead(error: Measured) -> Measured:
-            return self.given(trial.size, error) - error
+    def between(self, before: Measured, after: Measured, size: int, flattery: float = 0.0) -> Gain:
+        lead, distance = self.lead(before, after), log(max(self.evidence.rows / size, 1))
+        value, lucks = float(lead[0]) - flattery, SHARED_ROWS * luck(lead)
+        doubt = EXTRAPOLATION * distance * abs(value)
+        return Gain(value, value + lucks + doubt * normal_draws(0))
 
-        gain = lead(bench.error(trial))
-        # A setting whose fits explode was never in the running, however wide its interval.
-        limit = (own := bench.error(trial).value) + CONTENDER * abs(own)
-        errors = [error for error in map(bench.error, among) if error.value <= limit]
-        flattery = selection_bias([lead(error) for error in errors])
-        catching_up = abs(given.value - self.error.value)
-        distance = log(max(self.rows / trial.size, 1))
-        # Two models that hardly differ cannot drift far apart.
-        differ = abs(gain.value) + gain.margins.mean()
-        parts = [
-            TRAINING_SETS * Z90 * gain.fold_spread,
-            CATCHING_UP * min(catching_up, 2 * differ),
-            DRIFT * distance * abs(gain.value),
-        ]
-        estimate = gain.estimate(float(np.linalg.norm(parts)), -flattery)
-        estimate = replace(estimate, high=max(estimate.high, gain.value))  # it may have had no luck
-        return self.bounded(estimate.times(self._shrinkage(trial.size, gain.value)))
+    def of(self, attempt: Attempt, more: float = 0.0) -> Gain:
+        """Over the given model, less what its picks have flattered it."""
+        given = self.evidence.by_size[attempt.size]
+        return self.between(given, attempt.error, attempt.size, max(self.flattery(attempt), more))
 
-    def of_history(self, recent: Trial) -> Estimate:
-        """Of training on a shorter history, which was picked among the curve's sizes."""
-        top = self.given(self.growth.top.size)
-        gain = top - self.given(recent.size)
-        flattery = selection_bias([top - self.given(trial.size) for trial in self.growth.trials])
-        return self.bounded(gain.estimate(Z90 * gain.fold_spread, -flattery))
+    def on_top(self, attempt: Attempt) -> Gain:
+        """Over the step before it."""
+        if (before := attempt.before) is None:
+            return self.of(attempt)
+        flattery = self.flattery(attempt) - self.flattery(before)
+        return self.between(before.error, attempt.error, attempt.size, flattery)
 
-    def bounded(self, gain: Estimate) -> Estimate:
-        """Nothing can gain more than the whole error."""
-        return gain.clip(-np.inf, self.error.high - self.growth.curve.scale.lowest)
+    def flattery(self, attempt: Attempt) -> float:
+        own = sum(pick.share * self.luck_of(pick) for pick in attempt.picks)
+        # A blend's own picks include those of the chain in it, at that chain's weight.
+        return own + (
+            self.flattery(attempt.before) if attempt.before and attempt.models == 1 else 0.0
+        )
 
-    @cached_property
-    def baseline(self) -> float:
-        return np.nan if self.constant is None else self.bench.error(self.constant).value
-
-    @property
-    def yardstick(self) -> float:
-        """The error that gains are shares of."""
-        negligible = float(np.nan_to_num(1e-5 * abs(self.baseline)))  # a perfect fit's rounding
-        return max(abs(self.error.value), negligible)
+    def luck_of(self, pick: Among) -> float:
+        """Those that left the race early competed on its first folds only."""
+        errors = [error for error in pick.errors if error.known.any()]
+        counts = [int(error.known.sum()) for error in errors]
+        found = [0.0]
+        for count in set(counts):
+            folds = errors[counts.index(count)].known
+            logs = [self.log_error(error.on(folds)) for error in errors if error.known[folds].all()]
+            best = min(logs, key=lambda one: one[0])
+            # One whose fits explode was never in the running, however wide its interval.
+            near = [best - one for one in logs if one[0] - best[0] < CONTENDER]
+            found.append(selection_bias(near) * count / max(counts))
+        return max(found)

@@ -1,56 +1,103 @@
-"""The verdict in a sentence that names only the cures which the remedies bear out."""
+"""The verdict in a sentence. Its cures are read off the remedies, so the two cannot disagree."""
 
 from collections.abc import Sequence
 
-from fitdoctor.diagnosis.features import SCALED
-from fitdoctor.diagnosis.rebalancing import REBALANCINGS
-from fitdoctor.diagnosis.result import Remedy, Verdict
+import numpy as np
 
-HEADLINES: dict[Verdict, str] = {
-    "high_bias": "The model{doubt} underfits: {richer} would help{rows}.",
-    "high_variance": "The model{doubt} overfits: {steadier} would help.",
-    "both": "The model{doubt} both underfits and overfits: {better} would help, and so would "
-    "{steadier}.",
-    "at_floor": "The model is near the best that these columns allow: a large gain would take new "
-    "measurements.",
-    "no_signal": "No signal: none found. Nothing tried predicts the target better than a constant.",
-    "inconclusive": "The data cannot tell whether the model underfits or overfits.",
+from fitdoctor.diagnosis.evidence import Evidence
+from fitdoctor.diagnosis.result import Remedy, Verdict
+from fitdoctor.diagnosis.verdict import CUT_BIAS, CUT_VARIANCE, Reading
+from fitdoctor.phrases import joined
+from fitdoctor.stats.estimate import MATERIAL
+
+FAULTS: dict[Verdict, str] = {
+    "high_bias": "underfits",
+    "high_variance": "overfits",
+    "both": "both underfits and overfits",
 }
-CUT_SHORT = "Too little was finished to tell why the model errs. A longer run would settle it."
+OTHER_MODELS: dict[Verdict, str] = {
+    "high_bias": "a richer model",
+    "high_variance": "a steadier model",
+}
 CURES = {
     "more_rows": "more rows",
     "simpler": "a simpler setting",
+    "more_complex": "a more complex setting",
     "more_regularization": "more regularisation",
+    "less_regularization": "less regularisation",
+    "more_features": "further columns",
     "fewer_features": "fewer columns",
+    "tuning": "retuning it",
+    "other_loss": "training on the loss that it is judged by",
+    "target_scale": "another scale for the target",
+    "differencing": "predicting the change from an earlier value",
+    "scaling": "putting the columns on one scale",
+    "rebalancing": "predicting the rare class more readily",
+    "cleaning": "training without the doubtful rows",
 }
-MENDS = dict.fromkeys(REBALANCINGS, "predicting the rare class more readily")
-MENDS[SCALED] = "putting the columns on one scale"
-MOST_OF_THE_GAIN = 2 / 3
+AT_FLOOR = (
+    "The model is near the best that these columns allow: a large gain would take new measurements."
+)
+NO_SIGNAL = "No signal: none found. Nothing tried predicts the target better than a constant."
+CUT_SHORT = "Too little was finished to tell why the model errs. A longer run would settle it."
+MOST_OF_THE_GAIN = 2 / 3  # a plain change that has this much of the best gain is named first
 
 
 def headline_for(
-    verdict: Verdict, more_rows: Remedy, changes: Sequence[Remedy], *, rival_is_steadier: bool
+    reading: Reading, remedies: Sequence[Remedy], evidence: Evidence, *, drifts: bool
 ) -> str:
-    hopeful = [r for r in (more_rows, *changes) if r.kind in CURES and r.advice != "no"]
-    first_two = sorted(hopeful, key=lambda remedy: not remedy.recommended)[:2]
-    cures = [cure for kind, cure in CURES.items() if any(r.kind == kind for r in first_two)]
-    mend = _small_mend(changes)
-    if mend and verdict == "high_variance":
-        cures.insert(0, mend)
-    elif rival_is_steadier or not cures:
-        cures.insert(0, "a steadier model")
-    return HEADLINES[verdict].format(
-        doubt="" if any(r.recommended for r in (more_rows, *changes)) else " probably",
-        rows=", and more rows would not" if more_rows.advice == "no" else "",
-        richer=mend or "a richer model",
-        better=mend or "a better model",
-        steadier=" or ".join(filter(None, (", ".join(cures[:-1]), cures[-1]))),
+    verdict, cures = reading.verdict, _cures(reading.verdict, remedies)
+    if verdict in FAULTS:
+        sure = any(remedy.recommended for remedy in remedies)
+        useless = all(r.advice == "no" for r in remedies if r.kind == "more_rows")
+        ending = ", and more rows would not" * (verdict == "high_bias" and useless)
+        fault = f"The model {'probably ' * (not sure)}{FAULTS[verdict]}"
+        said = f"{fault}: {cures}{ending}." if cures else f"{fault}."
+    elif verdict == "at_floor":
+        said = AT_FLOOR
+    elif verdict == "no_signal":
+        worse = remedies[0].recommended and remedies[0].estimator is not None
+        said = NO_SIGNAL + " This model does worse than one, and the treatment mends that." * worse
+    elif evidence.cut_short:
+        said = CUT_SHORT
+    else:
+        said = _open(reading, evidence, cures)
+    return said + " The series drifts, so old rows mislead it." * drifts
+
+
+def _cures(verdict: Verdict, remedies: Sequence[Remedy]) -> str:
+    """The recommended ones would help; failing any, the hopeful ones might."""
+    against = {"high_bias": (*CUT_VARIANCE, "more_rows"), "high_variance": CUT_BIAS}.get(
+        verdict, ()
     )
+    for advice, verb in (("do", "would"), ("maybe", "might")):
+        found = [
+            r for r in remedies if r.advice == advice and r.kind not in (*against, "fewer_rows")
+        ]
+        if found:
+            enough = MOST_OF_THE_GAIN * max(remedy.gain.value for remedy in found)
+            found.sort(key=lambda r: r.kind in ("other_model", "tuning") or r.gain.value < enough)
+            other = OTHER_MODELS.get(verdict, "a better model")
+            named = list(dict.fromkeys(CURES.get(remedy.kind, other) for remedy in found))
+            return f"{joined(named[:2], 'or')} {verb} help"
+    return ""
 
 
-def _small_mend(changes: Sequence[Remedy]) -> str:
-    """One that gains nearly what any other change does, so that no richer model is needed."""
-    recommended = [remedy for remedy in changes if remedy.recommended]
-    enough = MOST_OF_THE_GAIN * max((remedy.gain.value for remedy in recommended), default=0)
-    mends = (MENDS.get(remedy.brief) for remedy in recommended if remedy.gain.value >= enough)
-    return next(filter(None, mends), "")
+def _open(reading: Reading, evidence: Evidence, cures: str) -> str:
+    question = "the model underfits or overfits"
+    if not reading.has_signal:
+        question = "these columns predict the target at all"
+    elif reading.likeliest == "at_floor":
+        question = "much is left to gain"
+    if " would " in cures:
+        return f"{cures[0].upper()}{cures[1:]}, though the data cannot tell whether {question}."
+    needed = (
+        evidence.units
+        * np.clip((reading.doubt / MATERIAL) ** 2, 2, 25)
+        * evidence.rows
+        / evidence.size
+        * 0.75
+    )
+    unit = "groups" if evidence.unit == "groups" else "rows"
+    about = float(f"{needed:.1g}")
+    return f"The data cannot tell whether {question}. About {about:,.0f} {unit} would settle it."

@@ -6,27 +6,23 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from fitdoctor.curves.decomposition import Decomposition
-from fitdoctor.curves.forecast import Forecast
 from fitdoctor.curves.learning import LearningCurve
-from fitdoctor.curves.plain import unsaved
-from fitdoctor.curves.result import Result, Run
 from fitdoctor.curves.surface import Surface
 from fitdoctor.curves.validation import ValidationCurve
-from fitdoctor.problem.estimate import MATERIAL, Estimate
-from fitdoctor.problem.finding import Finding
-from fitdoctor.problem.metrics import Scale
+from fitdoctor.decomposition.parts import Decomposition
+from fitdoctor.engine.record import Run
+from fitdoctor.forecasting.result import Forecast
+from fitdoctor.problem.metric import Scale
+from fitdoctor.remedies.change import Kind
+from fitdoctor.results.base import Result
+from fitdoctor.results.data import Data
+from fitdoctor.results.finding import Finding
+from fitdoctor.results.summary import unsaved
+from fitdoctor.stats.estimate import Estimate
 
 Verdict = Literal["high_bias", "high_variance", "both", "at_floor", "no_signal", "inconclusive"]
-Kind = Literal[
-    "more_rows", "fewer_rows", "more_features", "fewer_features", "more_complex", "simpler",
-    "more_regularization", "less_regularization", "other_model",
-]  # fmt: skip
 # "do" is recommended; "maybe" could gain materially; "no" would not; "note" is neither.
 Advice = Literal["do", "maybe", "no", "note"]
-
-SIMPLER = ("simpler", "more_regularization", "fewer_features")  # the kinds that cut variance
-OPEN = 3 * MATERIAL  # a gain whose interval reaches this far has not been ruled out
 
 
 @dataclass(frozen=True)
@@ -41,7 +37,7 @@ class Remedy:
     code: str = field(default="", repr=False)
     rows: int | None = None
     seconds_saved: float | None = None  # per fit, by `fewer_rows`, where a fit takes long
-    brief: str = field(default="", repr=False)  # a name for it, where its kind would mislead
+    brief: str = field(default="", repr=False)  # a name for it, where its kind says too little
     estimator: Any = unsaved()  # unfitted, and takes the same X
 
     @property
@@ -61,21 +57,21 @@ class Remedy:
 
 
 @dataclass(frozen=True)
-class Data:
-    """What was assumed about the table."""
+class Treatment:
+    """A chain of changes. Each step's gain is on top of those before, and they add up to `gain`."""
 
-    rows: int  # test rows included
-    task: str
-    features: tuple[str, ...]  # the source columns that are used
-    width: int = 0  # their number; of very many, only the first are listed
-    test_rows: int = 0
-    target: str = ""
-    classes: tuple[str, ...] = ()
-    roles: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the columns of each role
-    left_out: dict[str, str] = field(default_factory=dict)  # the reason for each column
-    validation: str = ""  # how the folds were made
-    notes: tuple[str, ...] = ()  # from reading the file
-    code: str = ""  # that reads the file into the same X and y
+    steps: tuple[Remedy, ...]
+    gain: Estimate
+    code: str = field(repr=False)
+    chance: float = 1.0  # that it is a gain at all
+    models: int = 1  # that it fits
+    cost: str = ""  # to fit and to predict, in words
+    estimator: Any = unsaved()  # unfitted, and takes the same X
+    fit_seconds: Any = unsaved()  # on all the rows, estimated from the folds
+    predict_seconds: Any = unsaved()  # for one row of many
+
+    def __str__(self) -> str:
+        return "\n".join(f"{at}. {step}" for at, step in enumerate(self.steps, start=1))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -85,14 +81,20 @@ class Diagnosis(Result):
     KIND = "diagnosis"
 
     verdict: Verdict
-    headline: str  # the verdict in a plain sentence
+    headline: str  # anything that voids the answer, and then the `reading`
+    reading: str = field(default="", repr=False)  # the verdict in a plain sentence
+    verdict_chance: float | None = None  # if it is open, that of the likeliest
     metric: str
     scale: Scale = field(repr=False)
     model: str
     error: Estimate  # of the given model, trained on all rows, on new data
-    baseline: float  # the error of the best constant
+    baseline: float  # the error of the best constant, or of the best naive forecast
+    baseline_words: str = field(default="a constant guess", repr=False)
     noise_floor: float | None = None  # the error that no model avoids; an estimate tends to be high
-    remedies: tuple[Remedy, ...]
+    remedies: tuple[Remedy, ...]  # the treatment as a whole first, if there is one
+    treatment: Treatment | None = None
+    own_treatment: Treatment | None = None  # the best that keeps the user's model
+    without_leaks: "Diagnosis | None" = field(default=None, repr=False)
     test: Estimate | None  # of the chosen model on the test rows; None only if cut short
     optimism: Estimate | None  # the test error less the chosen model's validation error
     test_gain: Estimate | None = None  # of the chosen model over the given one, on the test rows
@@ -102,8 +104,8 @@ class Diagnosis(Result):
     chosen_validation: float = np.nan
     familiar: dict[str, float] = field(default_factory=dict)  # R² and the like, of the given model
     test_familiar: dict[str, float] = field(default_factory=dict)
-    bias_side: Estimate | None = None  # what a richer model would gain, the variance gone
-    variance_side: Estimate | None = None  # what more rows or a simpler setting would gain
+    bias_side: Estimate | None = None  # what a richer model would gain
+    variance_side: Estimate | None = None  # what more rows or a steadier model would gain
     reproduce: str = field(default="", repr=False)
     run: Run = field(default_factory=Run, repr=False)
     learning_curve: LearningCurve = field(repr=False)
@@ -111,7 +113,7 @@ class Diagnosis(Result):
     feature_curve: ValidationCurve | None = field(default=None, repr=False)
     decomposition: Decomposition | None = field(default=None, repr=False)
     surface: Surface | None = field(default=None, repr=False)  # see `with_surface`
-    estimator: Any = unsaved()  # the chosen model, unfitted
+    estimator: Any = unsaved()  # the treatment's model, or else the given one; unfitted
     test_rows: Any = unsaved()  # their places in X
     source: Any = unsaved()  # computes the surface
 

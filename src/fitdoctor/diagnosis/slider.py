@@ -1,71 +1,66 @@
 """The small surface behind the report's complexity slider."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fitdoctor.curves.parameter import Parameter
-from fitdoctor.curves.surface import Surface, by_size
-from fitdoctor.curves.validation import ValidationCurve, best_place
-from fitdoctor.diagnosis.bench import MOST_TRAIN_ROWS
-from fitdoctor.diagnosis.growth import Growth
-from fitdoctor.diagnosis.tuning import Turning
-from fitdoctor.engine.grid import Grid
+from fitdoctor.curves.surface import Surface
+from fitdoctor.curves.validation import ValidationCurve
 from fitdoctor.engine.runner import Engine
+from fitdoctor.engine.trials import Trial, Trials
+from fitdoctor.stats.folds import best_place
 
 VALUES = 5
-SIZES = 4
+SIZES = 3
 
 
-@dataclass
+@dataclass(frozen=True)
 class SurfaceSource:
-    knob: Turning
+    trials: Trials
     curve: ValidationCurve
-    growth: Growth
+    along: list[Trial]  # at each of the curve's values
+    steps: list[Trial]  # of the learning curve
     engine_options: dict[str, Any]
 
     @cached_property
     def surface(self) -> Surface | None:
-        """The validation curve is its last row, so only the smaller sizes are new."""
-        bench, curve, top = self.growth.bench, self.curve, self.knob.given.size
-        spaced = np.linspace(0, len(curve.param_range) - 1, VALUES).round().astype(int)
+        """Its last row is the validation curve, and the present value's line the learning curve."""
+        curve, top = self.curve, self.along[0].size
+        spaced = np.linspace(0, len(self.along) - 1, VALUES).round().astype(int).tolist()
         places = sorted({*spaced, best_place(curve.validation_errors), curve.current or 0})
-        known = curve.flexibility and tuple(curve.flexibility[at] for at in places)
-        parameter = Parameter(
-            curve.param_name, tuple(curve.param_range[at] for at in places), known
-        )
-        halvings = [self.growth.at_most(top / 2**power) for power in range(SIZES, 0, -1)]
-        sizes, folds = sorted({trial.size for trial in halvings if trial}), list(bench.first_folds)
-        if not sizes:
+        halvings = [
+            [one for one in self.steps if one.size <= top / 2**power + 1][-1:]
+            for power in range(SIZES, 0, -1)
+        ]
+        if not (steps := list(dict.fromkeys(one for found in halvings for one in found))):
             return None
-        splits = [split for size in sizes for split in bench.folds.at(size)[: len(folds)]]
-        grid = Grid(
-            self.knob.base,
-            splits,
-            bench.metrics[:1],
-            parameter.settings,
-            most_train_rows=MOST_TRAIN_ROWS,
-            label="surface",
-        )
+        rows = [
+            [
+                step if at == curve.current else replace(self.along[at], size=step.size)
+                for at in places
+            ]
+            for step in steps
+        ] + [[self.along[at] for at in places]]
+        folds = list(range(curve.validation_scores.shape[1]))
         with Engine(**self.engine_options) as engine:
-            (cells,) = engine.run(bench.problem, grid, stage="Surface for the report")
-        if not cells.done.all():  # a slider with holes in it would only puzzle
-            return None
+            trials = self.trials.on(self.trials.problem, engine)
+            trials.run("Surface for the report", *((row, folds) for row in rows), share=1)
+        if any(len(trials.folds_of(one)) < len(folds) for row in rows for one in row):
+            return None  # a slider with holes in it would only puzzle
         train, validation = (
-            np.concatenate([by_size(smaller[0], len(sizes)), last[places][None, :, folds]])
-            for smaller, last in (
-                (cells.train, curve.train_scores),
-                (cells.validation, curve.validation_scores),
-            )
+            np.array([[trials.scores(one, side)[folds] for one in row] for row in rows])
+            for side in ("train", "validation")
         )
         return Surface(
-            sizes=np.array([*sizes, top]),
+            sizes=np.array([row[0].size for row in rows]),
             train_scores=train,
             validation_scores=validation,
             scale=curve.scale,
             floor=curve.floor,
-            current=places.index(curve.current) if curve.current is not None else None,
-            **parameter.as_fields(),
+            current=None if curve.current is None else places.index(curve.current),
+            param_name=curve.param_name,
+            param_range=tuple(curve.param_range[at] for at in places),
+            flexibility=curve.flexibility and tuple(curve.flexibility[at] for at in places),
         )

@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 from sklearn import get_config
-from sklearn.base import clone
 
 from fitdoctor.engine.fingerprint import Fingerprinter, Unknowable, environment
 from fitdoctor.engine.grid import Grid, Piece, Trouble
+from fitdoctor.models.given.structure import copy_of
 from fitdoctor.problem.data import Problem
 
 FORMAT = 1
@@ -102,10 +102,12 @@ class Cache:
         of = self._fingerprints.of
         if problem not in self._data_keys:
             given = [problem.X, problem.y, problem.groups, problem.time, problem.weights]
+            given.append(problem.column_y is None)
             extras = [problem.task, problem.classes, problem.fit_params, problem.score_params]
             self._data_keys[problem] = of([given, extras, environment()])
         asked = [grid.metrics, grid.train_scores, grid.most_train_rows, grid.keep, grid.blocks]
-        shared = of([self._data_keys[problem], clone(grid.estimator), asked, get_config()])
+        asked.append(grid.takes_params)
+        shared = of([self._data_keys[problem], copy_of(grid.estimator), asked, get_config()])
         return [of([shared, dict(setting)]) for setting in grid.settings]
 
     def _key(self, grid: Grid, setting: int, split: int) -> str:

@@ -35,7 +35,6 @@ class Fingerprinter:
     def __init__(self) -> None:
         self._code: dict[Any, str] = {}
         self._open: list[int] = []
-        self.libraries: set[str] = set()  # the installed packages that were met
 
     def of(self, value: Any) -> str:
         if value is None or type(value) in (bool, int, float, complex, str, bytes):
@@ -96,7 +95,7 @@ class Fingerprinter:
 
     def _object(self, value: Any) -> Iterator[Any]:
         if isinstance(value, ModuleType):
-            yield value.__name__, self._version(value.__name__)
+            yield value.__name__, _installed_version(value.__name__)
         elif isinstance(value, CodeType):
             yield value.co_code, value.co_exceptiontable
             yield self.of([value.co_consts, value.co_names, value.co_varnames])
@@ -109,7 +108,7 @@ class Fingerprinter:
         elif isinstance(value, cached_property):
             yield self.of(value.func)
         elif isinstance(value, np.ufunc) and vars(np).get(value.__name__) == value:
-            yield value.__name__, self._version("numpy")
+            yield value.__name__, _installed_version("numpy")
         elif hasattr(value, "cache_info") and hasattr(value, "__wrapped__"):
             yield self.of(value.__wrapped__)
         else:
@@ -119,16 +118,16 @@ class Fingerprinter:
                 raise Unknowable(f"a {type(value).__name__}") from error
             if isinstance(recipe, str):
                 module = getattr(value, "__module__", None) or type(value).__module__
-                yield recipe, self._version(module)
+                yield recipe, _installed_version(module)
             else:
                 parts = [list(part) if isinstance(part, Iterator) else part for part in recipe]
                 yield self.of(parts)
 
     def _code_parts(self, value: Any) -> Iterator[Any]:
         yield value.__qualname__
-        version = self._version(value.__module__)
+        version = _installed_version(value.__module__)
         if isinstance(value, FunctionType):
-            version = self._version(value.__globals__.get("__name__"))
+            version = _installed_version(value.__globals__.get("__name__"))
             # Even a library's function may wrap the user's, as decorators do.
             cells = [cell.cell_contents for cell in value.__closure__ or () if _is_filled(cell)]
             yield self.of(
@@ -145,11 +144,6 @@ class Fingerprinter:
             modules += [one for one in (*used.values(), *cells) if isinstance(one, ModuleType)]
             yield self.of([value.__code__, value.__defaults__, value.__kwdefaults__, used])
             yield self.of(_reached(modules, names))
-
-    def _version(self, module_name: str | None) -> str | None:
-        if (version := _installed_version(module_name)) is not None:
-            self.libraries.add(str(module_name).partition(".")[0])
-        return version
 
 
 def _digest(parts: Iterator[Any]) -> str:

@@ -1,17 +1,38 @@
 """A grid of fits, and its computed cells."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fitdoctor.models.settings import Setting
-from fitdoctor.problem.arrays import Floats, Index
-from fitdoctor.problem.metrics import Metric
+from fitdoctor.arrays import Floats, Index
+from fitdoctor.models.given.libraries.base import Setting
+from fitdoctor.problem.metric import Metric, Scale
 from fitdoctor.problem.splits import Split
+from fitdoctor.stats.folds import Measured
+
+LEARNED = "learned"  # kept like predictions: a fit's rounds and its searches' picks, as JSON
+
+
+class Declined(Exception):
+    """A shared sweep cannot vouch for these cells, so they are refitted."""
+
+
+class SweepFault(RuntimeWarning):
+    """A shared sweep raised anything else, which is a fault of fitdoctor's."""
+
+
+@contextmanager
+def declining() -> Iterator[None]:
+    """Around the user's own code: if it raises, real fits show which cells that costs."""
+    try:
+        yield
+    except Exception as error:
+        raise Declined from error
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +48,7 @@ class Grid:
     most_train_rows: int | None = None  # score no more of the training rows than this
     keep: tuple[str, ...] = ()  # the methods whose predictions on the validation rows are kept
     blocks: Index | None = None  # if given, the first metric is scored without each block in turn
+    takes_params: bool = True  # the problem's fit parameters are for the given model only
     refit: bool = False  # no shared work, so that each cell's time is its own
     incremental: bool = False  # grow each fold's model with partial_fit
     raises: bool = False  # the first failure ends the run
@@ -80,6 +102,12 @@ class Cells:
         self.predictions: dict[tuple[int, int], dict[str, NDArray[Any]]] = {}
         self.sweeps: Counter[str] = Counter()
         self.troubles: list[tuple[Trouble, int, list[int]]] = []  # with the split and the settings
+
+    def measured(self, scale: Scale) -> Measured:
+        """The first setting's error by the first metric, over the blocks that were validated."""
+        assert self.grid.blocks is not None
+        used = np.unique(self.grid.blocks[np.concatenate([s.validation for s in self.grid.splits])])
+        return Measured(scale.error(np.c_[self.validation[0, 0], self.replicates[0][:, used]]))
 
     def add(self, piece: Piece) -> None:
         at = piece.settings, piece.split

@@ -40,11 +40,16 @@ class Progress:
                 texts[0], BarColumn(), texts[1],
                 console=Console(stderr=True), transient=True, redirect_stdout=False,
                 redirect_stderr=False,
-                auto_refresh=False,  # its thread would rule out forked workers
+                auto_refresh=False,
             )  # fmt: skip
             self._shown.add_task("", stage=stage, status=status)
             self._shown.start()
         self._shown.update(0, completed=done, total=total, stage=stage, status=status, refresh=True)
+
+    def say(self, text: str) -> None:
+        """A line for a user who is waiting at a terminal."""
+        if self._shown is not None and not self._in_notebook:
+            self._shown.console.print(text, markup=False, highlight=False, style="dim")
 
     def close(self) -> None:
         if self._shown is not None:

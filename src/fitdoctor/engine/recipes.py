@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from sklearn import get_config
 from sklearn.pipeline import Pipeline
 
+from fitdoctor.arrays import as_float64, size_in_bytes, take
 from fitdoctor.engine.fingerprint import Fingerprinter, Unknowable
 from fitdoctor.engine.grid import Grid
-from fitdoctor.engine.subset import is_pairwise
 from fitdoctor.engine.sweeps import SHARED
 from fitdoctor.engine.sweeps.base import Steps, Sweep, is_ordinary
 from fitdoctor.engine.sweeps.incremental import Incremental
 from fitdoctor.engine.sweeps.plain import Plain
-from fitdoctor.models.settings import Setting
-from fitdoctor.problem.arrays import as_float64, size_in_bytes, take
+from fitdoctor.models.given.libraries.base import Setting
+from fitdoctor.models.given.structure import prefixed
+from fitdoctor.models.given.traits import takes_kernel
 from fitdoctor.problem.data import Problem
 
 MOST_SHARED_BYTES = 2**26  # beyond it, a lone setting gains less from a cut than its copies cost
@@ -36,7 +37,8 @@ def choose_recipe(grid: Grid, problem: Problem, *, shared: bool = True) -> Recip
     """The first shared sweep that claims the grid, else refits."""
     if grid.incremental:
         return Recipe(Incremental(grid.estimator, grid.settings), [])
-    if grid.refit or problem.fit_params or (opened := _opened(grid)) is None:
+    has_params = grid.takes_params and problem.fit_params
+    if grid.refit or has_params or (opened := _opened(grid)) is None:
         return Recipe(Plain(grid.estimator, grid.settings), [])
     steps, settings = opened
     varied = {name.partition("__")[0] for setting in settings for name in setting}
@@ -59,12 +61,12 @@ def _opened(grid: Grid) -> tuple[Steps, Sequence[Setting]] | None:
     if get_config()["enable_metadata_routing"]:
         return None
     if type(estimator) is not Pipeline:
-        named = [{f"model__{key}": value for key, value in s.items()} for s in grid.settings]
-        return None if is_pairwise(estimator) else ([("model", estimator)], named)
+        named = [prefixed("model__", setting) for setting in grid.settings]
+        return None if takes_kernel(estimator) else ([("model", estimator)], named)
     names = {name for name, _ in estimator.steps}
     of_steps = all(key.partition("__")[0] in names for setting in grid.settings for key in setting)
     ordinary = is_ordinary(estimator, apart_from=["steps"])
-    if not (of_steps and ordinary) or is_pairwise(estimator.steps[0][1]):
+    if not (of_steps and ordinary) or takes_kernel(estimator):
         return None
     return estimator.steps, grid.settings
 

@@ -14,8 +14,7 @@ from sklearn import config_context, get_config
 
 from fitdoctor.engine.grid import Piece
 from fitdoctor.engine.tasks import Task, compute
-from fitdoctor.engine.traits import greedy_parameters
-from fitdoctor.models.settings import with_setting
+from fitdoctor.models.given.traits import on_one_thread
 from fitdoctor.problem.data import Problem
 
 
@@ -73,11 +72,8 @@ def work(X: Any, y: Any, parcel: Parcel) -> Outcome:
 
 
 def _single_threaded(task: Task) -> Task:
-    """joblib limits BLAS and OpenMP in a worker, but not a model that asks for every core."""
     sweep = copy.copy(task.recipe.sweep)
-    if not (names := greedy_parameters(sweep.model)):
-        return task
-    sweep.model = with_setting(sweep.model, dict.fromkeys(names, 1))
+    sweep.model = on_one_thread(sweep.model)
     return replace(task, recipe=replace(task.recipe, sweep=sweep))
 
 

@@ -91,7 +91,6 @@ class Engine:
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
         self.progress.close()
-        self.workers.forked.close()
         forget_subsets()
         if self.cache is not None:
             self.cache.close()

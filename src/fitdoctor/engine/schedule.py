@@ -8,11 +8,14 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import closing, nullcontext
+from functools import cache
 from math import inf, log
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
+from fitdoctor.arrays import size_in_bytes
 from fitdoctor.engine.cache import Cache
 from fitdoctor.engine.costs import Costs
 from fitdoctor.engine.grid import Cells, Piece, Trouble
@@ -20,13 +23,11 @@ from fitdoctor.engine.progress import Progress
 from fitdoctor.engine.recipes import choose_recipe
 from fitdoctor.engine.remote import Parcel
 from fitdoctor.engine.tasks import Task, compute, divide
-from fitdoctor.engine.traits import Traits, thread_pools
 from fitdoctor.engine.workers import Workers
-from fitdoctor.problem.arrays import size_in_bytes
+from fitdoctor.models.given import traits
 from fitdoctor.problem.data import Problem
 
 START_SECONDS = 2.0  # the work that repays starting workers
-FORK_SECONDS = 0.4  # or forking them
 SEND_SECONDS = 0.08  # the work that repays using workers that are running
 TASK_SECONDS = 0.004  # a task shorter than this costs more to send than to do
 BYTES_PER_SECOND = 2e8  # at which the data reaches them
@@ -65,10 +66,7 @@ class Schedule:
         self.is_large = self.size > LARGE_BYTES
         self.busy_cores = 1.0
         self.next_look = 0.0
-        self.traits = {grid: Traits(grid) for grid in self.results}
-        workers = engine.workers
-        can_fork = workers.n_jobs != 1 and workers.is_local and workers.forked.can_take(problem)
-        self.forks = can_fork and all(traits.forkable for traits in self.traits.values())
+        self.has = cache(lambda trait, grid: trait(grid.estimator))
 
     def complete(self) -> None:
         tasks = []
@@ -78,7 +76,7 @@ class Schedule:
             tasks += divide(grid, choose_recipe(grid, self.problem), ~cells.done)
         self.queue.extend(sorted(tasks, key=lambda task: _turn(task, self.deadline < inf)))
         watch = threading.Event()
-        if len(tasks) > 1 and self.engine.workers.n_jobs != 1 and not self.forks:
+        if len(tasks) > 1 and self.engine.workers.n_jobs != 1:
             threading.Thread(target=self._watch, args=[watch], daemon=True).start()
         try:
             while self.queue:
@@ -94,7 +92,7 @@ class Schedule:
             return
         self.started, cpu = time.perf_counter(), time.process_time() if self.is_large else 0.0
         # Threads that wait for one another spin, which is ruinous when a core is busy.
-        spins = self.traits[task.grid].spins and task.rows < FEW_ROWS
+        spins = task.rows < FEW_ROWS and self.has(traits.has_small_jobs, task.grid)
         alone = spins or self.engine.workers.are_starting()
         with thread_pools().limit(limits=1) if alone else nullcontext():
             pieces = compute(task, self.problem, self.data_key)
@@ -124,9 +122,8 @@ class Schedule:
                 yield Parcel.of(number, task, self.problem, self.data_key, self._latest_start(task))
 
         workers = self.engine.workers
-        run = workers.forked.run if self.forks else workers.run
         try:
-            with closing(run(parcels(), self.problem, self.count)) as outcomes:
+            with closing(workers.run(parcels(), self.problem, self.count)) as outcomes:
                 for outcome in outcomes:
                     task = under_way.pop(outcome.number)
                     if outcome.pieces is not None:
@@ -181,10 +178,10 @@ class Schedule:
         workers, task = self.engine.workers, self.queue[0]
         if workers.n_jobs == 1:
             return False
-        traits = self.traits[task.grid]
         # Whoever names a backend, or a number of workers for a model that may crash, means it.
-        named = not workers.is_local or ((workers.n_jobs or 0) > 1 and not traits.familiar)
-        if named or (traits.deaf and task.rows > FEW_ROWS):
+        named = (workers.n_jobs or 0) > 1 and not self.has(traits.is_known, task.grid)
+        deaf = task.rows > FEW_ROWS and self.has(traits.ignores_signals, task.grid)
+        if named or deaf or not workers.is_local:
             return self._count() > 1
         if len(self.queue) < 2 or time.perf_counter() < self.next_look:
             return False
@@ -192,14 +189,10 @@ class Schedule:
         left = self._work_left()
         if not left and self.engine.serial_seconds > SEND_SECONDS:
             left = START_SECONDS / 2  # unknown fits, in an analysis whose others were worth sending
-        if self.forks:
-            # The user's own code may have side effects, so a short job keeps it in this process.
-            start = FORK_SECONDS if traits.familiar else START_SECONDS
-            return self._repays(left, SEND_SECONDS if workers.forked.holds(self.problem) else start)
         return self._repays(left, SEND_SECONDS) and workers.are_ready(self.count)
 
     def _repays(self, left: float, threshold: float) -> bool:
-        sending = 0 if self.forks else self.size / BYTES_PER_SECOND
+        sending = self.size / BYTES_PER_SECOND
         if left < threshold + sending or left < TASK_SECONDS * len(self.queue):
             return False
         if self._count() < 2 or not self.is_large:
@@ -222,6 +215,11 @@ class Schedule:
                 if not workers.are_ready(self.count):
                     workers.start(self.count)
                 return
+
+
+@cache
+def thread_pools() -> Any:
+    return ThreadpoolController()
 
 
 def _turn(task: Task, hurried: bool) -> tuple[int, int, int]:

@@ -1,23 +1,24 @@
 """The one way to score: from a sweep's answers to a piece of the grid."""
 
+import json
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from numbers import Number
 from typing import Any
 
 import numpy as np
 
-from fitdoctor.engine.grid import Grid, Piece, Trouble
+from fitdoctor.arrays import Floats, Index, take
+from fitdoctor.engine.grid import LEARNED, Declined, Grid, Piece, Trouble
 from fitdoctor.engine.subset import Side, Subset
 from fitdoctor.errors import InputError
 from fitdoctor.problem import formulas
-from fitdoctor.problem.arrays import Floats, Index, take
 from fitdoctor.problem.data import class_codes
 from fitdoctor.problem.formulas import Array
-from fitdoctor.problem.metrics import DECISION, PREDICT, PROBA, Metric
+from fitdoctor.problem.metric import DECISION, PREDICT, PROBA, Metric
 from fitdoctor.problem.replay import Replay
 
 
@@ -36,11 +37,13 @@ class Answers:
     mean_squared_error: Callable[[Side], Floats | None] | None = None  # without predicting
     model: Any = None  # the fitted estimator, where there is one
     note: str | None = None
+    learned: dict[str, float] = field(default_factory=dict)
+    is_final: bool = False  # no refit could answer in its place
 
 
 def score_answers(answers: Answers, subset: Subset, grid: Grid) -> Piece:
     started = time.perf_counter()
-    judge = _Judge(answers, subset)
+    judge = _Judge(answers, subset, grid.metrics[0].lowest_prediction)
     empty = np.full((len(grid.metrics), len(answers.settings)), np.nan)
     piece = Piece(-1, answers.settings, "", empty, empty.copy())
     if answers.note:
@@ -50,8 +53,11 @@ def score_answers(answers: Answers, subset: Subset, grid: Grid) -> Piece:
         try:
             return work()
         except Exception as error:
-            if answers.model is None or isinstance(error, NotANumber):
-                raise  # a shared sweep steps aside, and real fits show whose fault it is
+            from_a_sweep = answers.model is None and not answers.is_final
+            if isinstance(error, NotANumber) or (from_a_sweep and judge.is_asking):
+                raise
+            if from_a_sweep:  # real fits show which cells the metric refuses
+                raise Declined from error
             piece.troubles.append(Trouble("score", describe(error), error))
             return otherwise
 
@@ -67,6 +73,8 @@ def score_answers(answers: Answers, subset: Subset, grid: Grid) -> Piece:
         piece.replicates = attempt(lambda: judge.replicates(grid.metrics[0], blocks, whole), None)
     kept = [method for method in grid.keep if method in answers.methods]
     piece.predictions = attempt(lambda: {m: judge.aligned(m, "validation") for m in kept}, {})
+    if LEARNED in grid.keep and answers.learned:
+        piece.predictions[LEARNED] = np.array([json.dumps(answers.learned)])
     return piece
 
 
@@ -77,13 +85,18 @@ def describe(error: BaseException) -> str:
 class _Judge:
     """Scores any number of metrics from one prediction per method and side."""
 
-    def __init__(self, answers: Answers, subset: Subset) -> None:
+    def __init__(self, answers: Answers, subset: Subset, lowest: float | None) -> None:
         self.answers, self.subset, self.problem = answers, subset, subset.problem
+        self.lowest = lowest
         self._raw: dict[tuple[str, Side], Array] = {}
+        self.is_asking = False  # so an exception is the answerer's, not the metric's
 
     def raw(self, method: str, side: Side) -> Array:
         if (method, side) not in self._raw:
-            self._raw[method, side] = self.answers.respond(method, side)
+            self.is_asking = True
+            values = self.answers.respond(method, side)
+            self._raw[method, side] = values if self.lowest is None else values.clip(self.lowest)
+            self.is_asking = False
         return self._raw[method, side]
 
     def aligned(self, method: str, side: Side) -> Array:
@@ -144,14 +157,14 @@ class _Judge:
 
     def _from_squared_error(self, metric: Metric, side: Side) -> Array | None:
         formula, shortcut = metric.formula, self.answers.mean_squared_error
-        if shortcut is None or formula not in (formulas.neg_mse, formulas.neg_rmse, formulas.r2):
+        if shortcut is None or metric.power is None:
             return None
         if (mse := shortcut(side)) is None:
             return None
         if formula is formulas.r2:
             truth = self.problem.truth[self.subset.rows(side)]
             return formulas.r2_from_mse(mse, truth, self.subset.weights(side))
-        return -mse if formula is formulas.neg_mse else -np.sqrt(mse)
+        return -(mse**metric.power)
 
     def _call_scorer(self, metric: Metric, side: Side, part: Index | None = None) -> Array:
         subset, answers = self.subset, self.answers

@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from sklearn.utils import get_tags
 
-from fitdoctor.models.preparation import flat_steps
-from fitdoctor.problem.arrays import Floats, Index, count_rows, take, take_per_row
+from fitdoctor.arrays import Floats, Index, count_rows, take, take_per_row
+from fitdoctor.models.given.fitting import Fit
+from fitdoctor.models.given.rows import Rows
+from fitdoctor.models.given.structure import steps_of
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.splits import Split
 
@@ -52,7 +53,14 @@ class Subset:
         return self._features[side]
 
     def y(self, side: Side) -> Any:
-        return take(self.problem.y, self.rows(side))
+        problem = self.problem
+        return take(problem.y if problem.column_y is None else problem.column_y, self.rows(side))
+
+    def fit(self) -> Fit:
+        """A fit on the training rows, with all that is known about them."""
+        problem, rows = self.problem, self.split.train
+        known = (take(values, rows) for values in (problem.weights, problem.groups, problem.time))
+        return Fit(Rows(*known, params=self.params(problem.fit_params, "fit")))  # type: ignore[misc]
 
     def weights(self, side: Side) -> Floats | None:
         weights = self.problem.weights
@@ -68,7 +76,7 @@ class Subset:
 
     def through(self, prefix: Any) -> "Subset":
         """The same rows after this pipeline has been fitted on the training rows."""
-        fitted = prefix.fit_transform(self.raw("fit"), self.y("fit"))
+        fitted = self.fit().through(prefix, self.raw("fit"), self.y("fit"), prefix.steps)[1]
         return replace(self, pairwise=False, prefix=prefix, _features={"fit": fitted})
 
     def release(self) -> None:
@@ -87,10 +95,6 @@ class Subset:
             return self.X("fit") if whole else self.raw(side)
         X = self.raw(side)
         # Step by step, because a pipeline that ends in a stateless step looks unfitted.
-        for step in flat_steps(self.prefix):
+        for step in steps_of(self.prefix):
             X = step.transform(X)
         return X
-
-
-def is_pairwise(estimator: Any) -> bool:
-    return hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise

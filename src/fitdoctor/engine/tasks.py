@@ -6,20 +6,20 @@ import time
 import warnings
 from collections import OrderedDict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from fitdoctor.engine.grid import Grid, Piece, Trouble
-from fitdoctor.engine.inner import keep_inner_folds_honest
+from fitdoctor.arrays import size_in_bytes
+from fitdoctor.engine.grid import Declined, Grid, Piece, SweepFault, Trouble, declining
 from fitdoctor.engine.recipes import Recipe
 from fitdoctor.engine.scoring import NotANumber, describe, score_answers
-from fitdoctor.engine.subset import Subset, is_pairwise
-from fitdoctor.engine.sweeps.plain import Plain
-from fitdoctor.problem.arrays import size_in_bytes
+from fitdoctor.engine.subset import Subset
+from fitdoctor.models.given.structure import copy_of
+from fitdoctor.models.given.traits import takes_kernel
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.splits import Split
 
@@ -44,7 +44,7 @@ class Task:
     @property
     def refits(self) -> bool:
         """Whether a failure is the estimator's own; a shared sweep's only sends cells to refits."""
-        return isinstance(self.recipe.sweep, Plain)
+        return not self.recipe.sweep.is_shared
 
     def failure(self, trouble: Trouble, done: list[Piece]) -> list[Piece]:
         """Pieces that mark this task's unfinished cells as failed."""
@@ -68,6 +68,9 @@ def divide(grid: Grid, recipe: Recipe, missing: Any) -> list[Task]:
 def compute(task: Task, problem: Problem, data_key: str) -> list[Piece]:
     """The task's cells. Those that a shared sweep does not vouch for are missing."""
     pieces: list[Piece] = []
+    fault = None
+    if problem.fit_params and not task.grid.takes_params:
+        problem = replace(problem, fit_params={})
     with warnings.catch_warnings(record=True) as heard:
         try:
             pieces.extend(_pieces(task, problem, data_key))
@@ -76,6 +79,10 @@ def compute(task: Task, problem: Problem, data_key: str) -> list[Piece]:
         except Exception as error:
             if task.refits:
                 pieces += task.failure(Trouble("fit", describe(error), error), pieces)
+            elif not isinstance(error, Declined):
+                fault = f"The sweep {task.recipe.sweep.name!r} failed ({describe(error)})."
+    if fault:
+        warnings.warn(f"{fault} Its cells are refitted, which is slower.", SweepFault, stacklevel=1)
     if pieces:
         pieces[0].troubles += [Trouble("warning", str(w.message), w.category) for w in heard]
     return pieces
@@ -101,18 +108,18 @@ def _pieces(task: Task, problem: Problem, data_key: str) -> Iterator[Piece]:
 def _subset(task: Task, problem: Problem, split: Split, data_key: str) -> Subset:
     recipe, most = task.recipe, task.grid.most_train_rows
     if not recipe.prefix:
-        return Subset(problem, split, most, task.refits and is_pairwise(task.grid.estimator))
+        return Subset(problem, split, most, task.refits and takes_kernel(task.grid.estimator))
     key = data_key, recipe.prefix_key, split.digest, most
     remembered = _transformed.subsets
     if key not in remembered:
-        subset, prefix = Subset(problem, split, most), clone(Pipeline(recipe.prefix))
-        keep_inner_folds_honest(prefix, subset)
+        subset, prefix = Subset(problem, split, most), copy_of(Pipeline(recipe.prefix))
         while (
             len(remembered) >= MOST_REMEMBERED
             or sum(size for _, size in remembered.values()) > MOST_REMEMBERED_BYTES
         ):
             remembered.popitem(last=False)
-        subset = subset.through(prefix)
+        with nullcontext() if task.refits else declining():
+            subset = subset.through(prefix)
         remembered[key] = subset, 3 * size_in_bytes(subset.X("fit"))  # with its other sides
     remembered.move_to_end(key)
     return remembered[key][0]

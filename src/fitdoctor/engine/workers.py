@@ -11,10 +11,9 @@ from typing import Any
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.parallel import BACKENDS, get_active_backend
 
-from fitdoctor.engine.forked import Forked
+from fitdoctor.arrays import size_in_bytes
 from fitdoctor.engine.remote import Outcome, Parcel, follow_parent, greet, work
 from fitdoctor.errors import ArgumentError
-from fitdoctor.problem.arrays import size_in_bytes
 from fitdoctor.problem.data import Problem
 
 IDLE_SECONDS = 280  # joblib lets idle workers go after 300
@@ -41,7 +40,6 @@ class Workers:
         self.is_local = type(self.backend) is BACKENDS["loky"]
         self.is_cluster = hasattr(self.backend, "client")
         self.in_use = False
-        self.forked = Forked()
         self._scattered: tuple[Any, Any] = None, None
 
     def count(self, problem: Problem) -> int:
@@ -84,7 +82,9 @@ class Workers:
         # X and y go as direct arguments: only those are shared instead of copied.
         calls = (delayed(work)(problem.X, problem.y, parcel) for parcel in parcels)
         ahead = "2 * n_jobs" if self.pre_dispatch == "all" else self.pre_dispatch
-        options = {"return_as": "generator_unordered", "batch_size": 1, "pre_dispatch": ahead}
+        # The multiprocessing backend gives its results only at the end.
+        how = "generator_unordered" if self.backend.supports_return_generator else "list"
+        options = {"return_as": how, "batch_size": 1, "pre_dispatch": ahead}
         _Pool.warm_until = 0.0  # any failure below stops the pool
         with self._cluster_with(problem):
             make: Callable[..., Any] = _local if self.is_local else Parallel
@@ -94,7 +94,7 @@ class Workers:
                     yield outcome
             finally:
                 with warnings.catch_warnings(action="ignore"):  # about the abandoned tasks
-                    outcomes.close()
+                    getattr(outcomes, "close", list)()
         if self.is_local:
             _mark_warm(count)
 

@@ -10,8 +10,9 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from fitdoctor.errors import InputError, suggest
+from fitdoctor.models.given.preparation import Preparation
 from fitdoctor.models.polynomial import PolynomialRegressor
-from fitdoctor.models.preparation import Preparation
+from fitdoctor.models.rivals import MOST_BOOSTED_CLASSES
 from fitdoctor.models.scaling import SoftScaler
 from fitdoctor.models.strength import strength_for
 
@@ -19,6 +20,7 @@ AUTO = "auto"
 NAMES = ("linear", "polynomial", "knn", "tree", "forest", "boosting", "svm", "mlp")
 OWN_MODEL = "Pass the estimator itself; with --model, write module:object, with a colon."
 MOST_POLYNOMIAL_INPUTS = 12
+MOST_ROWS_FOR_FOREST = 50_000  # beyond, it is too slow to be anyone's default
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Request:
         if self.task not in (None, "regression", "classification"):
             raise InputError(f"task must be 'regression' or 'classification'; got {self.task!r}.")
         if self.settings and self.model == AUTO:
-            raise InputError("Parameters belong to one family, so name the model too (--model).")
+            raise InputError("Parameters belong to one family, so name the model too.")
 
     @classmethod
     def of(cls, estimator: Any) -> "Request | None":
@@ -63,6 +65,14 @@ def build(name: str, preparation: Preparation, classes: int) -> Any:
     if preparation.width > MOST_POLYNOMIAL_INPUTS:
         steps.insert(0, SelectKBest(strength_for(classify), k=MOST_POLYNOMIAL_INPUTS))
     return preparation.before(*steps)
+
+
+def for_auto(preparation: Preparation, classes: int, rows: int) -> list[Any]:
+    names = ["linear"]
+    names += ["boosting"] if classes <= MOST_BOOSTED_CLASSES or rows >= MOST_ROWS_FOR_FOREST else []
+    names += ["forest"] if rows < MOST_ROWS_FOR_FOREST else []
+    names += ["polynomial"] if not classes and preparation.width <= 3 else []
+    return [build(name, preparation, classes) for name in names]
 
 
 def _regressor(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""A step that lets a model see only some columns of X."""
+"""Steps that let a model see only some columns of X."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -6,7 +6,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from fitdoctor.models.frames import as_pandas
+from fitdoctor.arrays import as_pandas
+from fitdoctor.models.scaling import Floats, fit_input, later_input
+from fitdoctor.models.strength import as_targets, forward_selection
 
 
 class OnlyColumns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -33,3 +35,19 @@ class OnlyColumns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         blanked = self.first_row_.take(np.zeros(len(frame), dtype=int)).set_axis(frame.index)
         blanked[frame.columns[places]] = frame.iloc[:, places]
         return blanked.to_numpy() if isinstance(X, np.ndarray) else blanked
+
+
+class FewColumns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Keeps up to `count` columns by forward selection, so that a linear model stays sparse."""
+
+    def __init__(self, count: int = 6, classify: bool = False) -> None:
+        self.count = count
+        self.classify = classify
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X = fit_input(self, X)
+        self.places_ = forward_selection(X, as_targets(y, self.classify), self.count, X[:, :0])
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        return later_input(self, X)[:, self.places_]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from fitdoctor.models.scaling import Floats, as_matrix, is_measured, standardised
+from fitdoctor.models.scaling import Floats, fit_input, is_measured, later_input, standardised
 from fitdoctor.models.strength import curvature, strength_for
 
 Derivation = Literal["contrasts", "interactions", "splines", "spline"]
@@ -33,8 +33,8 @@ class DerivedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.kinds = kinds
         self.classify = classify
 
-    def fit(self, X: Any, y: Any) -> Self:
-        X = as_matrix(X)
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X = fit_input(self, X)
         self.low_, self.high_ = X.min(axis=0), X.max(axis=0)
         self.centre_, self.spread_ = X.mean(axis=0), X.std(axis=0)
         self.differences_: list[tuple[Any, ...]] = []
@@ -77,7 +77,7 @@ class DerivedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 self.ratios_.append(tuple(pair))
 
     def transform(self, X: Any) -> Floats:
-        X = as_matrix(X)
+        X = later_input(self, X)
         inside = X.clip(self.low_, self.high_)  # curved terms must not run away on new rows
 
         def standard(at: int) -> Floats:
@@ -93,12 +93,37 @@ class DerivedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             ]
         )
 
-    def describe(self, names: Sequence[str]) -> list[str]:
-        """The derived columns in words, given the names of the input's."""
-        names = [f"({name})" if " = " in name else name for name in names]
+    def terms(self, names: Sequence[str], codes: Sequence[str]) -> list[tuple[str, str]]:
+        """Each derived column in words and as an expression, given those of the input's."""
+
+        def number(value: float) -> str:
+            return repr(float(f"{value:.4g}"))
+
+        def centred(at: int, by: float) -> str:
+            return f"{codes[at]} {'+' if by < 0 else '-'} {number(abs(by))}"
+
+        low, centre = self.low_, self.centre_
         return [
-            *(f"{names[a]} - {names[b]}" for a, b in self.differences_),
-            *(f"{names[a]} / {names[b]}" for a, b in self.ratios_),
-            *(f"{names[a]} * {names[b]}" for a, b in self.products_),
-            *(f"bends in {names[at]}" for at in dict.fromkeys(at for at, _ in self.bends_)),
+            *(
+                (f"{names[a]} - {names[b]}", f"{codes[a]} - {codes[b]}")
+                for a, b in self.differences_
+            ),
+            *(
+                (
+                    f"{names[a]} / {names[b]}",
+                    f"{codes[a]} / np.maximum({codes[b]}, {number(low[b])})",
+                )
+                for a, b in self.ratios_
+            ),
+            *(
+                (
+                    f"{names[a]} * {names[b]}",
+                    f"({centred(a, centre[a])}) * ({centred(b, centre[b])})",
+                )
+                for a, b in self.products_
+            ),
+            *(
+                (f"bends in {names[at]}", f"np.maximum({centred(at, knot)}, 0)")
+                for at, knot in self.bends_
+            ),
         ]

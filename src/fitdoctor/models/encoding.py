@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fitdoctor.models.frames import as_pandas
+from fitdoctor.arrays import as_pandas
 from fitdoctor.models.levels import Codes, Indicators, Levels, TargetMeans
 from fitdoctor.models.roles import stored_role
 from fitdoctor.models.scaling import Floats
@@ -23,7 +23,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     Columns named in `many` also get cross-fitted target means, those in `texts` get word weights
     and a cross-fitted guess, and those in `drop` are ignored. Those in `mixed` are categories even
-    on rows where they hold only numbers. The others' roles follow from their types.
+    on rows where they hold only numbers. `dates` gives the format of dates held as text. The
+    others' roles follow from their types.
     With `compact`, every category gets target means instead of indicators.
 
     It is fitted anew on every subset, where a ColumnTransformer would take longer than the model.
@@ -37,6 +38,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         classify: bool = False,
         compact: bool = False,
         mixed: Sequence[Hashable] = (),
+        dates: dict[Hashable, str] | None = None,
     ) -> None:
         self.drop = drop
         self.many = many
@@ -44,16 +46,18 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.classify = classify
         self.compact = compact
         self.mixed = mixed
+        self.dates = dates
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.fit_transform(X, y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Floats:
-        frame = as_pandas(X)
+        frame = self._frame(X, reset=True)
         self.columns_ = list(frame)
         columns = {name: column for name, column in frame.items() if name not in self.drop}
         given = dict.fromkeys(self.mixed, "category") | dict.fromkeys(self.texts, "text")
+        given |= dict.fromkeys(self.dates or (), "date")
         self.roles_ = {name: given.get(name) or stored_role(one) for name, one in columns.items()}
         numbers = self._numbers(columns)
         self.numbers_, values = list(numbers), np.array(list(numbers.values()))
@@ -76,7 +80,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
-        frame = as_pandas(X)
+        frame = self._frame(X, reset=False)
         columns = {name: frame[name] for name in self.roles_}
         codes = {
             name: levels.encode(*Levels.read(columns[name]))
@@ -98,6 +102,28 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             names += words.names(labels[name])
         return np.array(names, dtype=object)
 
+    def sources(self) -> list[Hashable]:
+        """The input column behind each column of the output."""
+        found = [name for name, _ in self.numbers_]
+        found += [found[at] for at in self.gapped_]
+        found += [name for name, indicators in self.indicators_.items() for _ in indicators.names]
+        found += [name for name, table in self.means_.items() for _ in table.T]
+        return found + [name for name, words in self.words_.items() for _ in words.names("")]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
+        """A frame's columns are looked up by name, so it may have others besides."""
+        if not hasattr(X, "columns"):
+            kept = object if isinstance(X, list) else None
+            X = validate_data(self, X, reset=reset, dtype=kept, ensure_all_finite=False)
+        elif reset:
+            self.n_features_in_ = len(X.columns)
+        return as_pandas(X)
+
     def _of(self, role: str) -> list[Hashable]:
         return [name for name, own in self.roles_.items() if own == role]
 
@@ -111,6 +137,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 values = column.to_numpy(dtype=np.float64, na_value=np.nan)
                 numbers[name, ""] = np.where(np.isinf(values), np.nan, values)
             elif role == "date":
+                if written := (self.dates or {}).get(name):
+                    texts = column.astype("string")
+                    column = pd.to_datetime(texts, format=written, errors="coerce", utc=True)
                 numbers |= {(name, f" ({part})"): one for part, one in _calendar(column).items()}
         return numbers
 
@@ -143,7 +172,7 @@ def _label(name: Hashable) -> str:
 
 
 def _texts(column: "pd.Series[Any]") -> NDArray[Any]:
-    return column.astype("str").to_numpy(dtype=object, na_value="")
+    return column.astype("string").to_numpy(dtype=object, na_value="")
 
 
 def _medians(values: Floats) -> Floats:

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from scipy import optimize, special
 from scipy.linalg import cho_solve, lapack
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
 
-from fitdoctor.models.scaling import Floats, SoftScaler
+from fitdoctor.models.scaling import Floats, SoftScaler, counted_rows, later_input
 
 TUNING_ROWS = 400
 TUNING_STEPS = 12
@@ -66,11 +67,10 @@ def _tune(X: Floats, targets: Floats, weights: Floats) -> tuple[Floats, float]:
 
 
 class _GaussianProcess(BaseEstimator):  # type: ignore[misc]
-    def _fit(self, X: Floats, targets: Floats, sample_weight: Any) -> tuple[Floats, Any, Floats]:
+    def _fit(self, X: Floats, targets: Floats, weights: Floats) -> tuple[Floats, Any, Floats]:
         """Returns the leave-one-out predictions of some rows, those rows, and their weights."""
-        weights = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight, float)
-        rows = np.random.default_rng(0).permutation(np.flatnonzero(weights > 0))
-        rows, weights = rows[: PART_ROWS * MOST_PARTS], weights / weights[rows].mean()
+        rows = np.random.default_rng(0).permutation(len(X))[: PART_ROWS * MOST_PARTS]
+        weights = weights / weights.mean()
         self.scaler_ = SoftScaler().fit(X[rows])
         X, self.level_ = self.scaler_.transform(X), np.average(targets, axis=0, weights=weights)
         targets, few = targets - self.level_, rows[:TUNING_ROWS]
@@ -90,8 +90,7 @@ class _GaussianProcess(BaseEstimator):  # type: ignore[misc]
         return left_out + self.level_, part, weights[part]
 
     def _mean(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        X = later_input(self, X)
         scaled = self.scaler_.transform(X) * self.scales_
         means = [
             np.concatenate([block @ duals for block in _matern(scaled, rows)])
@@ -105,7 +104,7 @@ class GaussianRegressor(RegressorMixin, _GaussianProcess):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        self._fit(X, y.astype(np.float64)[:, None], sample_weight)
+        self._fit(*counted_rows(X, y.astype(np.float64)[:, None], sample_weight))
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -117,9 +116,11 @@ class GaussianClassifier(ClassifierMixin, _GaussianProcess):  # type: ignore[mis
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
+        X, codes, weights = counted_rows(X, codes, sample_weight)
         indicators = np.eye(len(self.classes_))[codes]
-        left_out, rows, weights = self._fit(X, indicators, sample_weight)
+        left_out, rows, weights = self._fit(X, indicators, weights)
 
         inputs, truth = self._inputs(left_out), indicators[rows]
 

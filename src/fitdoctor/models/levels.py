@@ -26,7 +26,7 @@ class Levels:
     @staticmethod
     def read(column: "pd.Series[Any]") -> tuple[list[str], Codes]:
         """A column's distinct texts, and each row's place among them."""
-        values = column.astype("str") if column.dtype == object else column
+        values = column.astype("string") if column.dtype == object else column
         codes, distinct = values.array.factorize()
         names = [*map(str, np.asarray(distinct, dtype=object)), ""]
         return names, np.where(codes < 0, len(distinct), codes)
@@ -75,7 +75,7 @@ class TargetMeans:
 
 def as_columns(y: Any, classify: bool, most_classes: int) -> Floats:
     """The target, or indicators of its commonest classes; the last class is left implied."""
-    targets = np.asarray(y)[:, None]
+    targets = np.reshape(np.asarray(y), (-1, 1))
     if classify:
         common = pd.Series(targets[:, 0]).value_counts().index.to_numpy()
         targets = targets == common[: min(max(len(common) - 1, 1), most_classes)]

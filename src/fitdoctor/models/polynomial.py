@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fitdoctor.errors import InputError
-from fitdoctor.models.scaling import Floats
+from fitdoctor.models.scaling import Floats, counted_rows
 
 MAX_TERMS = 5000
 DEPENDENT = 1e-9  # a term that keeps less of its length than this adds nothing new
@@ -128,7 +128,7 @@ class PolynomialRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
         self._check_settings(X.shape[1])
-        X, y, weights = weighted_rows(X, y, sample_weight)
+        X, y, weights = counted_rows(X, y.astype(np.float64), sample_weight)
         degree = int(self.degree)
         if self.alpha == 0 or degree == 0:
             self.exact_: OrthogonalFit | None = OrthogonalFit.fit(X, y, weights, degree)
@@ -163,14 +163,3 @@ class PolynomialRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 f"Degree {degree} on {features} features has {terms:,} terms; the limit is "
                 f"{MAX_TERMS:,}. Lower the degree, or use fewer features."
             )
-
-
-def weighted_rows(X: Floats, y: Any, sample_weight: Any) -> tuple[Floats, Floats, Floats]:
-    """The rows that count: one with no weight must not widen the range or raise the degree."""
-    weights = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight, dtype=float)
-    if weights.shape != (len(X),) or (weights < 0).any():
-        raise InputError("sample_weight needs one number per row, none negative.")
-    if not weights.any():
-        raise InputError("Every sample weight is zero. Give some rows a positive weight.")
-    counted = weights > 0
-    return X[counted], np.asarray(y, dtype=np.float64)[counted], weights[counted]

@@ -1,119 +1,124 @@
-"""Strong, cheap families to race against the user's model. Each errs in its own way."""
+"""Strong, cheap families for the ceiling. Each errs in its own way."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from sklearn import ensemble, linear_model
-from sklearn.feature_selection import SelectKBest
+from sklearn.preprocessing import StandardScaler
 
+from fitdoctor.models.columns import FewColumns
 from fitdoctor.models.derived import DerivedFeatures
-from fitdoctor.models.families import has_c
 from fitdoctor.models.gaussian import GaussianClassifier, GaussianRegressor
-from fitdoctor.models.preparation import Preparation
+from fitdoctor.models.given import traits
+from fitdoctor.models.given.libraries.base import Boosting
+from fitdoctor.models.given.libraries.sklearn import has_c
+from fitdoctor.models.given.preparation import Preparation, chain
+from fitdoctor.models.given.structure import with_setting
+from fitdoctor.models.network import NetworkClassifier, NetworkRegressor
+from fitdoctor.models.objective import SQUARED, Objective
 from fitdoctor.models.scaling import SoftScaler
-from fitdoctor.models.settings import Setting, final_step, with_setting
-from fitdoctor.models.strength import strength_for
 
-GAUSSIAN = "a Gaussian process"
-MOST_ROWS_FOR_GAUSSIAN = 25_000
-MOST_ROWS_FOR_FOREST = 50_000
+# The training rows up to which each family is worth its time.
+MOST_FOR_GAUSSIAN, MOST_FOR_FOREST, MOST_FOR_SPLINES = 10_000, 20_000, 50_000
+MANY_ROWS = 2000
 WIDE = 60  # columns
 MOST_BOOSTED_CLASSES = 8  # boosting grows a tree for each class in every round
 
+# Learned by `python -m training.portfolio`.
+PORTFOLIO = (
+    Boosting(rate=0.12, leaves=6, leaf_rows=2, columns=0.8, rows=1.0, l2=0.1, random_cuts=True),
+    Boosting(rate=0.12, leaves=16, leaf_rows=10, columns=1.0, rows=0.8, l2=1.0),
+    Boosting(rate=0.08, leaves=40, leaf_rows=20, columns=1.0, rows=1.0, l2=1.0, random_cuts=True),
+    Boosting(rate=0.12, leaves=40, leaf_rows=10, columns=0.6, rows=1.0, l2=10.0),
+    Boosting(rate=0.12, leaves=6, leaf_rows=10, columns=1.0, rows=0.8, l2=0.1),
+)
+ROUNDS = (15, 30, 60, 120, 240, 480, 1000)
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Rival:
+    """A model of the prepared columns, and the values of its one knob."""
+
     words: str
-    estimator: Any
-    settings: tuple[Setting, ...] = ({},)
+    model: Any
+    knob: str = ""
+    values: tuple[Any, ...] = (None,)
+    objective: Objective = SQUARED
+    takes_sparse: bool = False
+    is_boosted: bool = False
 
 
-def _rival(words: str, estimator: Any, name: str, values: tuple[Any, ...]) -> Rival:
-    prefix = final_step(estimator)[0]
-    return Rival(words, estimator, tuple({prefix + name: value} for value in values))
-
-
-def rivals(preparation: Preparation, classes: int, rows: int) -> list[Rival]:
-    """Those that suit a final fit on this many rows, the cheapest first."""
-    dense, classify = preparation.dense(), classes > 0
-    # Splines triple the columns, which a large table has no memory for.
-    has_room = rows <= MOST_ROWS_FOR_FOREST or preparation.is_sparse
-    found = [_linear(preparation, classify)] if has_room else []
-    if not preparation.is_sparse and preparation.width > max(WIDE, rows / 4):
-        found.append(_on_strongest(preparation, classify))
-    if classes <= MOST_BOOSTED_CLASSES or rows > MOST_ROWS_FOR_GAUSSIAN:
-        rounds = (15, 30, 60, 120) if rows < 600 or classes > 2 else (30, 60, 120, 240)
-        found.append(
-            _rival("gradient boosting", _boosting(dense, classify, rows), "max_iter", rounds)
-        )
-    if rows <= MOST_ROWS_FOR_GAUSSIAN:
-        found.append(Rival(GAUSSIAN, _gaussian(dense, classify)))
-    if rows <= MOST_ROWS_FOR_FOREST:
+def rivals(preparation: Preparation, classes: int, rows: int, objective: Objective) -> list[Rival]:
+    """Those that suit fits on this many rows."""
+    classify, sparse = classes > 0, preparation.is_sparse
+    derived = DerivedFeatures(classify=classify)
+    found = [_linear("a linear model", [] if sparse else [StandardScaler()], classes, sparse)]
+    if not sparse and rows <= MOST_FOR_SPLINES and classes <= MOST_BOOSTED_CLASSES:
+        splines = [DerivedFeatures(("splines", "contrasts"), classify), SoftScaler()]
+        found.append(_linear("a linear model on splines", splines, classes, sparse))
+    if not sparse and preparation.width > max(WIDE, rows / 4):
+        found.append(_sparse_linear(classify))
+    if classes <= MOST_BOOSTED_CLASSES:
+        found += [_boosted(knobs, classify, objective) for knobs in PORTFOLIO[:2]]
+    if rows <= MOST_FOR_GAUSSIAN:
+        process = GaussianClassifier() if classify else GaussianRegressor()
+        found.append(Rival("a Gaussian process", chain(derived, process)))
+    if rows <= MOST_FOR_FOREST:
         kind = ensemble.ExtraTreesClassifier if classify else ensemble.ExtraTreesRegressor
-        share = "sqrt" if preparation.is_sparse else 0.6 if preparation.width <= 50 else 0.2
-        forest = kind(50, min_samples_leaf=2, max_features=share)
-        found.append(Rival("extremely randomised trees", preparation.before(forest)))
+        share = "sqrt" if sparse else 0.5 if preparation.width <= 30 else 0.2
+        forest = kind(40, min_samples_leaf=2, max_features=share)
+        model = forest if sparse else chain(derived, forest)
+        found.append(Rival("extremely randomised trees", model, takes_sparse=sparse))
+    if rows >= MANY_ROWS:
+        network = NetworkClassifier if classify else NetworkRegressor
+        found.append(Rival("a small network", chain(derived, network(decay=0.3, bins=6))))
     return found
 
 
-def balanced(rival: Rival) -> Rival | None:
-    """The same with every class weighing alike, if it can."""
-    prefix, model = final_step(rival.estimator)
-    if "class_weight" not in model.get_params():
-        return None
-    estimator = with_setting(rival.estimator, {f"{prefix}class_weight": "balanced"})
-    return Rival(f"{rival.words} with balanced classes", estimator, rival.settings)
+def first_rounds(rows: int, classes: int) -> int:
+    """How many of the `ROUNDS` are tried at once. The others follow while they gain."""
+    return 3 + (classes <= 2) + (rows >= MANY_ROWS and classes <= 2)
 
 
-def flexible_models(preparation: Preparation, classes: int, rows: int) -> dict[str, Any]:
-    """A model for smooth truths and one for jagged ones."""
-    dense, classify = preparation.dense(), classes > 0
-    models = {"Gaussian process": _gaussian(dense, classify)}
-    if classes <= MOST_BOOSTED_CLASSES:
-        models["boosting"] = _boosting(dense, classify, rows)
-    return models
+@cache
+def has_lightgbm() -> bool:
+    """It needs the system's OpenMP, which a bare machine lacks."""
+    try:
+        import lightgbm  # noqa: F401
+    except (ImportError, OSError):
+        return False
+    return True
 
 
-def _linear(preparation: Preparation, classify: bool) -> Rival:
-    if preparation.is_sparse:
-        words, steps, alphas = "a linear model", [], (10.0, 1.0, 0.1, 0.01)
+def _boosted(knobs: Boosting, classify: bool, objective: Objective) -> Rival:
+    model: Any
+    if has_lightgbm():
+        from lightgbm import LGBMClassifier, LGBMRegressor
+
+        model, rounds = (LGBMClassifier if classify else LGBMRegressor)(verbose=-1), "n_estimators"
     else:
-        words, alphas = "a linear model on splines", (300.0, 30.0, 3.0, 0.3)
-        steps = [DerivedFeatures(("splines", "contrasts"), classify), SoftScaler()]
-    if not classify:
-        return _rival(words, preparation.before(*steps, linear_model.Ridge()), "alpha", alphas)
-    logistic = linear_model.LogisticRegression(max_iter=200)
-    model, weaker = preparation.before(*steps, logistic), alphas[1:]
-    if has_c(logistic):
-        return _rival(words, model, "C", tuple(float(f"{1 / alpha:.1g}") for alpha in weaker))
-    return _rival(words, model, "alpha", weaker)
+        kinds = ensemble.HistGradientBoostingRegressor, ensemble.HistGradientBoostingClassifier
+        model, rounds = kinds[classify](early_stopping=False), "max_iter"
+    loss = {} if classify or objective == SQUARED else traits.training_on(model, objective)
+    model = with_setting(model, {**traits.boosting(model, knobs), **loss})
+    trained_on = objective if loss else SQUARED
+    return Rival("gradient boosting", model, rounds, ROUNDS, trained_on, is_boosted=True)
 
 
-def _on_strongest(preparation: Preparation, classify: bool) -> Rival:
-    linear = linear_model.LogisticRegression(max_iter=200) if classify else linear_model.Ridge()
-    model = preparation.before(SelectKBest(strength_for(classify)), SoftScaler(), linear)
-    counts = tuple({"selectkbest__k": count} for count in (3, 6, 12, 24))
-    return Rival("a linear model on the strongest columns", model, counts)
+def _linear(words: str, steps: list[Any], classes: int, sparse: bool) -> Rival:
+    alphas: tuple[float, ...]
+    alphas = (10.0, 1.0, 0.1, 0.01) if sparse else (3000.0, 300.0, 30.0, 3.0, 0.3)
+    if not classes:
+        return Rival(words, chain(*steps, linear_model.Ridge()), "alpha", alphas, SQUARED, sparse)
+    logistic = linear_model.LogisticRegression(max_iter=1000, tol=1e-3)
+    alphas = alphas[1:] if sparse else (100.0, 10.0, 1.0)
+    values = tuple(1 / alpha for alpha in alphas) if has_c(logistic) else alphas
+    knob = "C" if has_c(logistic) else "alpha"
+    return Rival(words, chain(*steps, logistic), knob, values, takes_sparse=sparse)
 
 
-def _boosting(dense: Preparation, classify: bool, rows: int) -> Any:
-    kind = (
-        ensemble.HistGradientBoostingClassifier
-        if classify
-        else ensemble.HistGradientBoostingRegressor
-    )
-    leaves, leaf_rows = (10, 6) if rows < 3000 else (24, 10) if rows < 50_000 else (63, 20)
-    return dense.before(
-        kind(
-            max_leaf_nodes=leaves,
-            min_samples_leaf=leaf_rows,
-            max_features=0.5,
-            l2_regularization=4.0,
-            early_stopping=False,
-        )
-    )
-
-
-def _gaussian(dense: Preparation, classify: bool) -> Any:
-    process = GaussianClassifier() if classify else GaussianRegressor()
-    return dense.before(DerivedFeatures(classify=classify), process)
+def _sparse_linear(classify: bool) -> Rival:
+    linear = linear_model.LogisticRegression(max_iter=1000) if classify else linear_model.Ridge()
+    model = chain(SoftScaler(), FewColumns(classify=classify), linear)
+    return Rival("a linear model on the strongest columns", model, "count", (3, 6, 12, 24))

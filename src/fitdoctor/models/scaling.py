@@ -4,7 +4,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fitdoctor.errors import InputError
 
 Floats = NDArray[np.float64]
 
@@ -23,11 +26,31 @@ def standardised(X: Floats) -> Floats:
     return np.asarray((X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, spread, np.inf))
 
 
-class SoftScaler(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+def counted_rows(X: Floats, y: Any, sample_weight: Any) -> tuple[Floats, Any, Floats]:
+    """The rows that count, with their weights: one with none must not widen a range."""
+    weights = np.ones(len(X)) if sample_weight is None else as_matrix(sample_weight)
+    if weights.shape != (len(X),) or (weights < 0).any():
+        raise InputError("sample_weight needs one number per row, none negative.")
+    if not weights.any():
+        raise InputError("Every sample weight is zero. Give some rows a positive weight.")
+    counted = weights > 0
+    return X[counted], y[counted], weights[counted]
+
+
+def fit_input(estimator: Any, X: Any) -> Floats:
+    return np.asarray(validate_data(estimator, X, dtype=np.float64))
+
+
+def later_input(estimator: Any, X: Any) -> Floats:
+    check_is_fitted(estimator)
+    return np.asarray(validate_data(estimator, X, dtype=np.float64, reset=False))
+
+
+class SoftScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Standardises, and pulls outliers in smoothly. Two-valued columns are one unit apart."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        X = as_matrix(X)
+        X = fit_input(self, X)
         low, self.centre_, high = np.percentile(X, [10, 50, 90], axis=0)
         spread = np.where(high > low, (high - low) / 2.56, X.std(axis=0))
         spread = np.where(is_measured(X), spread, np.ptp(X, axis=0))
@@ -35,5 +58,5 @@ class SoftScaler(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: Any) -> Floats:
-        scaled = (as_matrix(X) - self.centre_) / self.spread_
+        scaled = (later_input(self, X) - self.centre_) / self.spread_
         return np.asarray(scaled / np.sqrt(1 + (scaled / 4) ** 2))

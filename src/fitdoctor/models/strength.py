@@ -12,12 +12,12 @@ BINS = 8
 
 def class_association(X: Any, y: Any) -> Floats:
     """The share of the classes' variance that each column explains alone."""
-    return _explained(as_matrix(X), _indicators(y))
+    return _explained(as_matrix(X), as_targets(y, True))
 
 
 def association(X: Any, y: Any) -> Floats:
     """The share of the target's variance that each column explains alone."""
-    return _explained(as_matrix(X), as_matrix(y)[:, None])
+    return _explained(as_matrix(X), as_targets(y, False))
 
 
 def strength_for(classify: bool) -> Callable[[Any, Any], Floats]:
@@ -26,13 +26,33 @@ def strength_for(classify: bool) -> Callable[[Any, Any], Floats]:
 
 def curvature(X: Floats, y: Any, classify: bool) -> Floats:
     """The share of what a linear fit leaves that each column explains alone."""
-    targets, scaled = _indicators(y) if classify else as_matrix(y)[:, None], standardised(X)
+    targets, scaled = as_targets(y, classify), standardised(X)
     gram = scaled.T @ scaled + np.eye(X.shape[1])
     return _explained(X, targets - scaled @ np.linalg.solve(gram, scaled.T @ targets))
 
 
-def _indicators(y: Any) -> Floats:
-    codes = np.unique(y, return_inverse=True)[1]
+def forward_selection(X: Floats, targets: Floats, most: int, given: Floats) -> list[int]:
+    """The columns that each add most to a linear fit on those before, and on the `given` ones."""
+    base = np.linalg.qr(standardised(given))[0] if 2 * given.shape[1] < len(X) else given[:, :0]
+    X, left = (part - base @ (base.T @ part) for part in (standardised(X), standardised(targets)))
+    chosen: list[int] = []
+    for _ in range(min(most, X.shape[1])):
+        lengths = np.einsum("ij,ij->j", X, X)
+        gains = ((X.T @ left) ** 2).sum(axis=1) / np.where(lengths > 1e-6, lengths, np.inf)
+        # Past the first, a column must beat the best of so many useless ones (Foster and George).
+        if chosen and gains.max() <= 2 * np.log(2 * X.shape[1]) * (left**2).sum() / len(X):
+            break
+        chosen.append(int(gains.argmax()))
+        unit = X[:, chosen[-1:]] / np.sqrt(lengths[chosen[-1]] + 1e-300)
+        X, left = (part - unit @ (unit.T @ part) for part in (X, left))
+    return chosen
+
+
+def as_targets(y: Any, classify: bool) -> Floats:
+    """[row, output]: the target, or an indicator of each class."""
+    if not classify:
+        return as_matrix(y).reshape(-1, 1)
+    codes = np.unique(np.ravel(y), return_inverse=True)[1]
     return np.asarray(codes[:, None] == np.arange(codes.max() + 1), dtype=np.float64)
 
 

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fitdoctor.models.levels import as_columns, cross_folds
 from fitdoctor.models.scaling import Floats
@@ -59,11 +60,19 @@ class Densify(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.reduce = reduce
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        X = validate_data(self, X, accept_sparse="csr")
         components = min(COMPONENTS, *X.shape)
         self.svd_ = TruncatedSVD(components, random_state=0).fit(X) if self.reduce else None
         return self
 
     def transform(self, X: Any) -> NDArray[Any]:
+        check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse="csr", reset=False)
         if self.svd_ is not None:
             return np.asarray(self.svd_.transform(X))
         return np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=np.float64)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

@@ -1,1 +1,1 @@
-"""The checked data and task, splits, metrics and the audit."""
+"""The checked data and task, splits and metrics."""

@@ -2,11 +2,22 @@
 
 import numpy as np
 
+from fitdoctor.arrays import Index, take
 from fitdoctor.errors import InputError
-from fitdoctor.problem.arrays import Index
 from fitdoctor.problem.data import Problem
+from fitdoctor.problem.metric import Metric
+from fitdoctor.stats.jackknife import BLOCKS, Means
 
 STRETCHES = 30  # only the latest are validated, and each window needs two of its own
+BLOCKS_FOR_SCORERS = 10  # a black-box scorer is called again for each
+
+
+def block_count(metric: Metric) -> int:
+    return BLOCKS_FOR_SCORERS if metric.formula is None else BLOCKS
+
+
+def means_over(problem: Problem, rows: Index, blocks: Index) -> Means:
+    return Means(blocks[rows], take(problem.weights, rows))
 
 
 def jackknife_blocks(problem: Problem, count: int, test_rows: Index | None = None) -> Index:

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import is_classifier, is_regressor
 
+from fitdoctor.arrays import Floats, Index, count_rows, take, thin
 from fitdoctor.errors import ArgumentError, InputError
-from fitdoctor.problem.arrays import Floats, Index, count_rows
+from fitdoctor.models.given.traits import declared_task
+from fitdoctor.models.roles import as_dates
 
 # "other" is what only a scorer can judge: no target, several targets, or a clusterer.
 Task = Literal["regression", "classification", "other"]
@@ -40,6 +41,8 @@ class Problem:
     target_name: str = ""
     fit_params: dict[str, Any] = field(default_factory=dict)
     score_params: dict[str, Any] = field(default_factory=dict)
+    column_y: Any = None  # the target as it was given, if that was as a column
+    group_labels: Any = None  # as they were given, for a splitter
 
     @cached_property
     def classes(self) -> NDArray[Any]:
@@ -69,6 +72,15 @@ class Problem:
 
     def only(self, rows: Index) -> "Problem":
         return replace(self, rows=rows)
+
+    @property
+    def classifies(self) -> bool:
+        return self.task == "classification"
+
+    def sample(self, most: int = 5000) -> tuple[Any, Any]:
+        """X and y of some of the rows."""
+        rows = thin(self.rows, most)
+        return take(self.X, rows), take(self.y, rows)
 
 
 def class_codes(classes: NDArray[Any], labels: Any) -> Index:
@@ -108,6 +120,7 @@ def check_problem(
                 f"{count_rows(values):,}. They need a value per row."
             )
     target_name = str(getattr(y, "name", None) or "")
+    column_y = y if y is not None and not sparse.issparse(y) and np.shape(y)[1:] == (1,) else None
     y, task = _check_target(estimator, y, task)
     problem = Problem(
         X,
@@ -115,6 +128,8 @@ def check_problem(
         task,
         np.arange(total),
         target_name=target_name,
+        column_y=column_y,
+        group_labels=groups,
         groups=None if groups is None else group_codes(groups),
         time=None if time is None else time_ranks(time),
         weights=None if sample_weight is None else _check_weights(sample_weight),
@@ -166,10 +181,13 @@ def _check_target(estimator: Any, y: Any, task: Task | None) -> tuple[Any, Task]
     if values.dtype == object:
         if pd.api.types.infer_dtype(values) in ("mixed", "mixed-integer"):
             raise InputError("The target mixes numbers and words. Make it one or the other.")
-        y = values = pd.Series(values).infer_objects().to_numpy()
+        decimal = pd.api.types.infer_dtype(values) == "decimal"
+        y = values = (
+            values.astype(float) if decimal else pd.Series(values).infer_objects().to_numpy()
+        )
     elif not (isinstance(y, pd.Series) and isinstance(y.dtype, np.dtype)):
         y = values
-    task = task or _declared_task(estimator) or guess_task(values)
+    task = task or (guess_task(values) if isinstance(estimator, str) else declared_task(estimator))
     if task == "regression" and values.dtype.kind not in "biuf":
         raise InputError(
             f"Regression needs a numeric target, but it has values such as {str(values[0])!r}. "
@@ -178,16 +196,6 @@ def _check_target(estimator: Any, y: Any, task: Task | None) -> tuple[Any, Task]
     if task == "classification" and values.dtype.kind == "f" and (values % 1).any():
         raise InputError("The target is continuous, so it cannot be classified. Use a regressor.")
     return y, task
-
-
-def _declared_task(estimator: Any) -> Task | None:
-    if isinstance(estimator, str):
-        return None
-    if not hasattr(estimator, "__sklearn_tags__"):
-        return "other"
-    if is_classifier(estimator):
-        return "classification"
-    return "regression" if is_regressor(estimator) else "other"
 
 
 def guess_task(target: NDArray[Any]) -> Task:
@@ -217,13 +225,13 @@ def time_ranks(time: Any) -> Index:
     column: Any = time if isinstance(time, pd.Series) else np.asarray(time)
     if column.ndim == 1 and pd.api.types.infer_dtype(np.asarray(column)) == "string":
         # As text, "10/1/2020" would sort before "9/1/2020".
-        try:
-            column = pd.to_datetime(np.asarray(column), format="ISO8601", utc=True)
-        except ValueError:
+        texts = pd.Series(np.asarray(column))
+        column = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
+        if column.isna().sum() > texts.isna().sum() and (column := as_dates(texts)) is None:
             raise InputError(
-                f"The time has text such as {str(np.asarray(column)[0])!r}, whose "
-                "order is unknown. Give dates or numbers."
-            ) from None
+                f"The time has text such as {str(texts[0])!r}, whose order is unknown. "
+                "Give dates or numbers."
+            )
     return _codes(column, "time", sort=True)
 
 

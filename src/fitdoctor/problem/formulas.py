@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fitdoctor.models.objective import Objective
+
 Array = NDArray[Any]
 
 
@@ -26,14 +28,12 @@ def neg_rmse(truth: Array, predicted: Array, weights: Array | None) -> Array:
     return np.asarray(-np.sqrt(-neg_mse(truth, predicted, weights)))
 
 
-def neg_mae(truth: Array, predicted: Array, weights: Array | None) -> Array:
-    return -mean(np.abs(predicted - truth), weights)
-
-
-def neg_mape(truth: Array, predicted: Array, weights: Array | None) -> Array:
-    return -mean(
-        np.abs(predicted - truth) / np.maximum(np.abs(truth), np.finfo(float).eps), weights
-    )
+def neg_loss(
+    truth: Array, predicted: Array, weights: Array | None, *, objective: Objective
+) -> Array:
+    if np.isnan(losses := objective.losses(truth, predicted)).any():
+        raise ValueError(f"The {objective.words} needs positive predictions and targets.")
+    return -mean(losses, weights)
 
 
 def r2(truth: Array, predicted: Array, weights: Array | None) -> Array:

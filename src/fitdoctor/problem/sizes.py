@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from fitdoctor.arrays import Index
 from fitdoctor.errors import ArgumentError, InputError
-from fitdoctor.problem.arrays import Index
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.splits import Folds
 

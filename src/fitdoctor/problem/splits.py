@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 from sklearn.model_selection import check_cv
+from sklearn.utils import check_random_state
 
+from fitdoctor.arrays import Index, count_rows, take, thin
 from fitdoctor.errors import ArgumentError, InputError
-from fitdoctor.problem.arrays import Index, count_rows, take, thin
 from fitdoctor.problem.data import Problem
 
 LATE_SHARE = 0.3  # of a time series, covered by its validation windows
@@ -120,6 +121,27 @@ def make_folds(
     return Folds(splits, problem.units)
 
 
+def their_folds(
+    problem: Problem, cv: Any, shuffle: bool, random_state: Any, split_params: dict[str, Any] | None
+) -> Folds:
+    """scikit-learn's: training rows as the splitter lists them, or permuted from one generator."""
+    splits = splitter_splits(problem, cv, split_params)
+    if not shuffle:
+        return Folds(splits)
+    generator = check_random_state(random_state)
+    return Folds([Split(generator.permutation(s.train), s.validation, s.fold) for s in splits])
+
+
+def as_seed(random_state: Any) -> int:
+    if isinstance(random_state, int | np.integer) and 0 <= random_state < 2**32:
+        return int(random_state)
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31))
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(random_state).randint(2**31 - 1))
+    raise ArgumentError(f"random_state must be a whole number from 0 up; got {random_state!r}.")
+
+
 def in_unrelated_orders(problem: Problem, folds: Folds, seed: int) -> Folds:
     """Each fold with an order of its own, so that the small subsets are different draws.
 
@@ -147,11 +169,12 @@ def splitter_splits(problem: Problem, cv: Any, params: dict[str, Any] | None) ->
     rows, X, y = problem.rows, problem.X, problem.y
     if not hasattr(cv, "split") and not is_fold_count(cv):
         return _listed_splits(problem, cv)
-    params = {"groups": problem.groups} if params is None else params
+    groups = problem.groups if problem.group_labels is None else problem.group_labels
+    params = {"groups": groups} if params is None else params
     if problem.time is not None:
         rows = rows[problem.time[rows].argsort(kind="stable")]
     if problem.time is not None or len(rows) < count_rows(X):
-        X, y, params = take(X, rows), take(y, rows), {"groups": take(problem.groups, rows)}
+        X, y, params = take(X, rows), take(y, rows), {"groups": take(groups, rows)}
     splitter = check_cv(cv, y, classifier=problem.task == "classification")
     try:
         pairs = list(splitter.split(X, y, **params))

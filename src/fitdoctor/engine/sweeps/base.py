@@ -8,9 +8,10 @@ from typing import Any, ClassVar, Literal, Self
 
 from fitdoctor.engine.scoring import Answers
 from fitdoctor.engine.subset import Subset
-from fitdoctor.models.settings import Setting, default_parameters
+from fitdoctor.models.given.libraries.base import Setting
+from fitdoctor.models.given.structure import default_parameters
 from fitdoctor.problem.data import Problem
-from fitdoctor.problem.metrics import DECISION, PREDICT, PROBA
+from fitdoctor.problem.metric import DECISION, PREDICT, PROBA
 
 Scope = Literal["cell", "subset", "fold", "grid"]
 Steps = list[tuple[str, Any]]
@@ -19,12 +20,14 @@ Steps = list[tuple[str, Any]]
 class Sweep(ABC):
     """Computes several cells at once, and answers only with a refit's numbers.
 
-    Cells that it does not answer, and all that remain if it raises, are refitted one by one.
+    Cells that it does not answer, and all that remain if it raises `Declined`, are refitted.
     """
 
     name: ClassVar[str]
     # The most that one task holds: a cell, a subset, a fold's subsets, or the whole grid.
     scope: ClassVar[Scope] = "subset"
+    is_shared: ClassVar[bool] = True
+    is_nearly_free: ClassVar[bool] = False  # a further setting costs no further fit
     model: Any  # the estimator whose settings vary
 
     @classmethod

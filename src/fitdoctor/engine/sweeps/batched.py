@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import LinearRegression, Ridge
 
+from fitdoctor.arrays import Floats, Index, as_float64
 from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.recipes import choose_recipe
 from fitdoctor.engine.sweeps.least_squares import LeastSquares
-from fitdoctor.problem.arrays import Floats, Index, as_float64
 from fitdoctor.problem.data import Problem
 
 MOST_FEATURES = 200

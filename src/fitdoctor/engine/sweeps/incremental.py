@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sklearn.base import clone
-
 from fitdoctor.engine.scoring import Answers
 from fitdoctor.engine.subset import Subset
 from fitdoctor.engine.sweeps.plain import Plain, answers_of
+from fitdoctor.models.given.structure import copy_of
 from fitdoctor.problem.splits import Split
 
 
@@ -16,7 +15,7 @@ class Incremental(Plain):
     scope = "fold"
 
     def prepare(self, subsets: list[Subset]) -> None:
-        self.grown: Any = clone(self.model)
+        self.grown: Any = copy_of(self.model)
         self.seen: set[int] = set()
 
     def answers(self, subset: Subset, wanted: list[int]) -> Iterator[Answers]:

@@ -10,6 +10,8 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC, SVR
 
+from fitdoctor.arrays import Floats, as_float64
+from fitdoctor.engine.grid import declining
 from fitdoctor.engine.scoring import Answers
 from fitdoctor.engine.subset import Side, Subset
 from fitdoctor.engine.sweeps.base import (
@@ -20,12 +22,12 @@ from fitdoctor.engine.sweeps.base import (
     values_of,
     varies_only,
 )
-from fitdoctor.engine.sweeps.plain import fit
+from fitdoctor.engine.sweeps.plain import fit_or_decline
 from fitdoctor.engine.sweeps.solvers import penalised
-from fitdoctor.models.settings import Setting, with_setting
-from fitdoctor.problem.arrays import Floats, as_float64
+from fitdoctor.models.given.libraries.base import Setting
+from fitdoctor.models.given.structure import with_setting
 from fitdoctor.problem.data import Problem
-from fitdoctor.problem.metrics import DECISION, PREDICT, PROBA
+from fitdoctor.problem.metric import DECISION, PREDICT, PROBA
 
 MOST_ENTRIES = 6 * 10**7  # half a gigabyte of kernel
 FARTHEST = 1e3  # in kernel widths from the origin; beyond it, distances lose digits to subtraction
@@ -57,6 +59,8 @@ class Kernels(Sweep):
         X, model = as_float64(subset.X("fit")), self.model
         if X is None or len(X) * (len(X) + len(subset.split.validation)) > MOST_ENTRIES:
             return
+        if not np.isfinite(X).all():
+            return
         if (weights := subset.weights("fit")) is not None and not weights.all():
             return  # libsvm drops such rows, and renumbers the others
         if type(model) is KernelRidge:
@@ -78,9 +82,9 @@ class Kernels(Sweep):
             if side == "train" and subset.X("train") is subset.X("fit"):
                 return kernel("fit")
             rows = X if side == "fit" else as_float64(subset.X(side))
-            return np.asarray(
-                pairwise_kernels(rows, X, model.kernel, filter_params=True, **options)
-            )
+            with declining():
+                values = pairwise_kernels(rows, X, model.kernel, filter_params=True, **options)
+            return np.asarray(values)
 
         solve = self._ridge if type(model) is KernelRidge else self._machines
         yield from solve(subset, wanted, kernel)
@@ -102,7 +106,7 @@ class Kernels(Sweep):
             machine.gamma = "auto"  # unused, and "scale" would take the kernel's variance
             gram = kernel("fit")
             with config_context(assume_finite=True):
-                fit(machine, subset, gram)
+                fit_or_decline(machine, subset, gram)
 
             def respond(method: str, side: Side, machine: Any = machine) -> Any:
                 rows = kernel(side)

@@ -11,6 +11,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.linear_model import ElasticNet, Lasso, enet_path
 
+from fitdoctor.arrays import Floats
 from fitdoctor.engine.sweeps.base import (
     Steps,
     is_count,
@@ -20,8 +21,7 @@ from fitdoctor.engine.sweeps.base import (
     varies_only,
 )
 from fitdoctor.engine.sweeps.linear import Design, Lead, LinearSweep
-from fitdoctor.models.settings import Setting
-from fitdoctor.problem.arrays import Floats
+from fitdoctor.models.given.libraries.base import Setting
 from fitdoctor.problem.data import Problem
 
 FREE = ("alpha", "l1_ratio", "fit_intercept", "max_iter", "tol", "positive", "random_state")

@@ -8,11 +8,11 @@ import numpy as np
 import sklearn
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 
+from fitdoctor.arrays import Floats
 from fitdoctor.engine.sweeps.base import Steps, is_ordinary, is_positive, values_of, varies_only
 from fitdoctor.engine.sweeps.linear import EPSILON, Design, Lead, LinearSweep
 from fitdoctor.engine.sweeps.solvers import penalised, truncated
-from fitdoctor.models.settings import Setting
-from fitdoctor.problem.arrays import Floats
+from fitdoctor.models.given.libraries.base import Setting
 from fitdoctor.problem.data import Problem
 
 # From 1.9 on, LinearRegression drops singular values below `tol` of the largest.
@@ -26,6 +26,7 @@ LOST_RANK = (
 
 class LeastSquares(LinearSweep):
     name = "least squares"
+    is_nearly_free = True
 
     def __init__(self, lead: Lead, model: Any, alphas: list[Any]) -> None:
         super().__init__(lead, model, len(alphas))

@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
+from fitdoctor.arrays import Floats, Index, as_float64, take
+from fitdoctor.engine.grid import Declined, declining
 from fitdoctor.engine.scoring import Answers
 from fitdoctor.engine.subset import Side, Subset
 from fitdoctor.engine.sweeps.base import Steps, Sweep, is_count, is_ordinary, values_of
 from fitdoctor.engine.sweeps.moments import CHUNK_CELLS, Moments, MomentTable
-from fitdoctor.models.settings import Setting
-from fitdoctor.problem.arrays import Floats, Index, as_float64, take
+from fitdoctor.models.given.libraries.base import Setting
 from fitdoctor.problem.data import Problem
-from fitdoctor.problem.metrics import DECISION, PREDICT
+from fitdoctor.problem.metric import DECISION, PREDICT
 
 SIDES: tuple[Side, ...] = ("fit", "train", "validation")
 MOST_EXPANDED_CELLS = 5 * 10**7
@@ -82,7 +83,7 @@ class Design:
         both = np.c_[take(table.X, rows), table.targets[rows]]
         mean = np.average(both, axis=0, weights=take(table.weights, rows))
         if not np.isfinite(mean).all():
-            raise ValueError("The rows have values that are not finite.")
+            raise Declined("The rows have values that are not finite.")
         return mean, both.var(axis=0) if self.scaled else np.ones(len(mean))
 
     @cached_property
@@ -188,9 +189,10 @@ class LinearSweep(Sweep):
             return X
         self.widths = [comb(features + d, d) - (not powers.include_bias) for d in self.lead.degrees]
         if len(X) * max(self.widths) > MOST_EXPANDED_CELLS:
-            raise MemoryError("The expansion of all rows is too large to hold.")
+            raise Declined("The expansion of all rows is too large to hold.")
         expansion = PolynomialFeatures(max(self.lead.degrees), include_bias=powers.include_bias)
-        return np.asarray(expansion.fit(X[:1]).transform(X))
+        with declining():
+            return np.asarray(expansion.fit(X[:1]).transform(X))
 
     @staticmethod
     def _targets(problem: Problem) -> Floats:
@@ -229,7 +231,7 @@ class LinearSweep(Sweep):
 
 def _dense(X: Any) -> Floats:
     if (matrix := as_float64(X)) is None:
-        raise TypeError("Only dense numbers in double precision give a refit's digits.")
+        raise Declined("Only dense numbers in double precision give a refit's digits.")
     return matrix
 
 
@@ -237,5 +239,5 @@ def _clear_winners(decisions: Floats) -> Index:
     if decisions.ndim == 2:
         decisions = np.stack([-decisions, decisions], axis=-1)
     if (np.diff(np.sort(decisions)[..., -2:]) < 1e-11).any():
-        raise ArithmeticError("Rounding would decide a tied row's class.")
+        raise Declined("Rounding would decide a tied row's class.")
     return np.asarray(decisions.argmax(axis=-1))

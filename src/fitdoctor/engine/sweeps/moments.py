@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import blas
 
-from fitdoctor.problem.arrays import Floats, Index, take
+from fitdoctor.arrays import Floats, Index, take
+from fitdoctor.engine.grid import Declined
 from fitdoctor.problem.splits import Split
 
 CHUNK_CELLS = 100_000  # a block of rows that stays in the processor's cache
@@ -138,7 +139,7 @@ class MomentTable:
     def _centred(sums: Floats, shift: Floats) -> Moments:
         weight, totals = sums[-1, -1], sums[-1, :-1]
         if not (weight > 0 and np.isfinite(sums.trace())):
-            raise ValueError("The rows have no weight, or values that are not finite.")
+            raise Declined("The rows have no weight, or values that are not finite.")
         return Moments(
             weight, shift + totals / weight, sums[:-1, :-1] - np.outer(totals, totals / weight)
         )

@@ -9,14 +9,16 @@ from scipy import sparse
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.utils import check_array
 
+from fitdoctor.arrays import Floats, Index, as_float64, take
+from fitdoctor.engine.grid import declining
 from fitdoctor.engine.scoring import Answers
 from fitdoctor.engine.subset import Side, Subset
 from fitdoctor.engine.sweeps.base import Steps, Sweep, is_count, methods_of, values_of, varies_only
-from fitdoctor.engine.sweeps.plain import fit
-from fitdoctor.models.settings import Setting, with_setting
-from fitdoctor.problem.arrays import Floats, Index, as_float64, take
+from fitdoctor.engine.sweeps.plain import fit_or_decline
+from fitdoctor.models.given.libraries.base import Setting
+from fitdoctor.models.given.structure import with_setting
 from fitdoctor.problem.data import Problem
-from fitdoctor.problem.metrics import PROBA
+from fitdoctor.problem.metric import PROBA
 
 SPARE = 4  # neighbours beyond the largest k, which show where a tie ends
 MOST_TREE_FEATURES = 15  # above this, algorithm="auto" searches by brute force
@@ -27,6 +29,7 @@ METRICS = ("minkowski", "euclidean", "manhattan", "chebyshev", "cosine")
 
 class Neighbours(Sweep):
     name = "neighbours"
+    is_nearly_free = True
 
     def __init__(self, model: Any, counts: list[int]) -> None:
         self.model, self.counts = model, counts
@@ -60,11 +63,14 @@ class _Search:
         self.classify = subset.problem.task == "classification"
         truth = subset.problem.truth[subset.split.train]
         self.targets = np.unique(truth, return_inverse=True)[1] if self.classify else truth
-        self.refit = cache(lambda k: fit(with_setting(model, {"n_neighbors": k}), subset))
+        self.refit = cache(
+            lambda k: fit_or_decline(with_setting(model, {"n_neighbors": k}), subset)
+        )
         self.votes = cache(self._votes)
         self.reach = min(max(counts) + SPARE, len(truth))
         X = subset.X("fit")
-        values = X if sparse.issparse(X) else np.asarray(X)
+        with declining():
+            values = check_array(X, accept_sparse="csr", dtype=(np.float64, np.float32))
         # Brute force forms squared distances by subtraction, so its noise grows with the values.
         precision = 1e-5 if values.dtype == np.float32 else 1e-13
         self.noise = precision * max(float(abs(values).max()) ** 2 * values.shape[1], 1e-300)
@@ -80,7 +86,9 @@ class _Search:
 
     def _votes(self, side: Side) -> Floats:
         """Mean targets [k, row], or class shares [k, row, class]."""
-        distances, places = self._nearest(self.subset.X(side))
+        with declining():
+            check_array(queries := self.subset.X(side), accept_sparse="csr")
+        distances, places = self._nearest(queries)
         targets = self.targets[places]
         weights = None if self.model.weights == "uniform" else _closeness(distances)
         votes = self._running_means(targets, weights)

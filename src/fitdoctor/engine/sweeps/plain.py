@@ -6,17 +6,19 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from fitdoctor.engine.inner import keep_inner_folds_honest
+from fitdoctor.engine.grid import declining
 from fitdoctor.engine.scoring import Answers
 from fitdoctor.engine.subset import Side, Subset
 from fitdoctor.engine.sweeps.base import Scope, Steps, Sweep, methods_of
-from fitdoctor.models.settings import Setting, fit_weighted, with_setting
+from fitdoctor.models.given.libraries.base import Setting
+from fitdoctor.models.given.structure import with_setting
 from fitdoctor.problem.data import Problem
 
 
 class Plain(Sweep):
     name = "plain"
     scope: ClassVar[Scope] = "cell"
+    is_shared = False
 
     def __init__(self, model: Any, settings: Sequence[Setting], step_name: str = "model") -> None:
         self.model, self.settings, self.step_name = model, settings, step_name
@@ -32,22 +34,22 @@ class Plain(Sweep):
     def answers(self, subset: Subset, wanted: list[int]) -> Iterator[Answers]:
         for setting in wanted:
             own = subset if subset.prefix is None else subset.borrowed()
-            model = fit(with_setting(self.model, self.settings[setting]), own)
+            model, fit = with_setting(self.model, self.settings[setting]), own.fit()
+            fit.run(model, own.X("fit"), own.y("fit"))
             if own.rows("train") is not own.rows("fit"):  # only a sample of it will be scored
                 own.release()
             answers = answers_of(model, own, setting)
+            start = f"{self.step_name}__" if subset.prefix and self.step_name else ""
+            answers.learned = {start + name: value for name, value in fit.learned.items()}
             if subset.prefix is not None:
                 rest = [(self.step_name, model)] if self.step_name else model.steps
                 answers.model = Pipeline([*subset.prefix.steps, *rest])
             yield answers
 
 
-def fit(model: Any, subset: Subset, X: Any = None) -> Any:
-    """Fit on the subset's training rows, with their weights and fit parameters."""
-    keep_inner_folds_honest(model, subset)
-    params = subset.params(subset.problem.fit_params, "fit")
-    X = subset.X("fit") if X is None else X
-    return fit_weighted(model, X, subset.y("fit"), subset.weights("fit"), **params)
+def fit_or_decline(model: Any, subset: Subset, X: Any = None) -> Any:
+    with declining():
+        return subset.fit().run(model, subset.X("fit") if X is None else X, subset.y("fit"))
 
 
 def answers_of(model: Any, subset: Subset, setting: int) -> Answers:

@@ -5,7 +5,10 @@ from math import comb
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_array
 
+from fitdoctor.arrays import Floats
+from fitdoctor.engine.grid import declining
 from fitdoctor.engine.scoring import Answers
 from fitdoctor.engine.subset import Side, Subset
 from fitdoctor.engine.sweeps.base import (
@@ -17,22 +20,22 @@ from fitdoctor.engine.sweeps.base import (
     varies_only,
 )
 from fitdoctor.engine.sweeps.solvers import penalised
+from fitdoctor.models.given.libraries.base import Setting
 from fitdoctor.models.polynomial import (
     MAX_TERMS,
     Box,
     OrthogonalFit,
     PolynomialRegressor,
     damped_basis,
-    weighted_rows,
 )
-from fitdoctor.models.settings import Setting
-from fitdoctor.problem.arrays import Floats
+from fitdoctor.models.scaling import counted_rows
 from fitdoctor.problem.data import Problem
-from fitdoctor.problem.metrics import PREDICT
+from fitdoctor.problem.metric import PREDICT
 
 
 class Polynomial(Sweep):
     name = "polynomial"
+    is_nearly_free = True
 
     def __init__(self, model: Any, degrees: list[int], alphas: list[Any]) -> None:
         self.model, self.degrees, self.alphas = model, degrees, alphas
@@ -52,11 +55,12 @@ class Polynomial(Sweep):
 
     def answers(self, subset: Subset, wanted: list[int]) -> Iterator[Answers]:
         def features(side: Side) -> Floats:
-            return np.asarray(subset.X(side), dtype=np.float64)
+            with declining():
+                return np.asarray(check_array(subset.X(side), dtype=np.float64))
 
-        X, y, weights = weighted_rows(features("fit"), subset.y("fit"), subset.weights("fit"))
-        if not np.isfinite(X).all():
-            return
+        truth = subset.problem.truth[subset.split.train]
+        with declining():
+            X, y, weights = counted_rows(features("fit"), truth, subset.weights("fit"))
         widths = {at: comb(X.shape[1] + self.degrees[at], X.shape[1]) - 1 for at in wanted}
         wanted = [at for at in wanted if widths[at] < MAX_TERMS]
         if exact := [at for at in wanted if self.alphas[at] == 0 or self.degrees[at] == 0]:

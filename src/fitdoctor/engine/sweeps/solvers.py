@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import lapack
 
-from fitdoctor.problem.arrays import Floats
+from fitdoctor.arrays import Floats
 
 WORST_CONDITION = 1e9  # of normal equations; beyond it rounding shows in the sixth digit
 

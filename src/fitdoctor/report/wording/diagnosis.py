@@ -23,6 +23,13 @@ KINDS = {
     "more_regularization": "more regularisation",
     "less_regularization": "less regularisation",
     "other_model": "another model",
+    "tuning": "retuning",
+    "other_loss": "another loss",
+    "target_scale": "another scale for the target",
+    "differencing": "predicting the change",
+    "scaling": "scaled columns",
+    "rebalancing": "rebalanced classes",
+    "cleaning": "cleaning",
 }
 
 
@@ -32,7 +39,6 @@ def answer(summary: Summary) -> Answer:
         title=f"Diagnosis for {target}" if target else "Diagnosis",
         verdict=VERDICTS[summary["verdict"]],
         headline=summary["headline"],
-        warnings=_contradiction(summary) + _harder_test(summary),
         facts=[_error_now(summary), _test_error(summary)],
         tables=[table for advice in WORTH_TRYING if (table := _gains(summary, advice)).rows],
         remarks=_remarks(summary),
@@ -143,25 +149,3 @@ def _familiar(opening: str, scores: Summary) -> list[str]:
 def _error(label: str, summary: Summary, error: Summary, details: list[str]) -> Fact:
     value = f"{summary['scale']['label']} {number(error['value'])}"
     return Fact(label, value, [f"90% interval {interval(error)}.", *details])
-
-
-def _contradiction(summary: Summary) -> list[str]:
-    gain = summary["test_gain"]
-    if not gain or real(gain["high"]) >= 0:
-        return []
-    given = _given_on_test(summary)
-    return [
-        f"The test rows contradict the advice: the given model has {given} there, and the changed "
-        f"one {number(summary['test']['value'])}. Check it on new rows before you follow it."
-    ]
-
-
-def _harder_test(summary: Summary) -> list[str]:
-    before, optimism = real(summary["chosen_validation"]), summary["optimism"]
-    luck = 0.5 * abs(before) + 1e-3 * abs(real(summary["baseline"]))
-    if not optimism or not real(optimism["low"]) > luck:
-        return []
-    return [
-        f"The test error is far above the validation error of {number(before)}, so the test rows "
-        "differ from the others. The verdict holds for rows like the others."
-    ]

@@ -1,0 +1,30 @@
+from . import datasets as datasets
+from .curves.learning import LearningCurve as LearningCurve
+from .curves.learning import learning_curve as learning_curve
+from .curves.surface import Surface as Surface
+from .curves.surface import surface as surface
+from .curves.validation import ValidationCurve as ValidationCurve
+from .curves.validation import validation_curve as validation_curve
+from .decomposition.bias_variance import bias_variance as bias_variance
+from .decomposition.fan import Fan as Fan
+from .decomposition.fan import fitted_curves as fitted_curves
+from .decomposition.parts import Decomposition as Decomposition
+from .decomposition.parts import Tradeoff as Tradeoff
+from .diagnosis.diagnose import diagnose as diagnose
+from .diagnosis.result import Diagnosis as Diagnosis
+from .diagnosis.result import Remedy as Remedy
+from .diagnosis.result import Treatment as Treatment
+from .errors import InputError as InputError
+from .errors import Interrupted as Interrupted
+from .forecasting.outlook import BeyondValidated as BeyondValidated
+from .forecasting.result import Forecast as Forecast
+from .forecasting.result import forecast as forecast
+from .loading import load as load
+from .models.catalogue import Request as Request
+from .models.polynomial import PolynomialRegressor as PolynomialRegressor
+from .planning.plan import plan as plan
+from .planning.result import Plan as Plan
+from .stats.estimate import Estimate as Estimate
+from .tables import read_table as read_table
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Signs that a table would mislead, each with its measured effect."""

@@ -1,0 +1,1 @@
+"""The error as squared bias, variance and noise."""

@@ -1,0 +1,1 @@
+"""The given model: the one place that looks inside an estimator."""

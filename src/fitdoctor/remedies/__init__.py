@@ -1,0 +1,1 @@
+"""Changes to the given model, and the searches that propose them."""

@@ -1,0 +1,1 @@
+"""What all results share: the summary, its files, findings, and what was assumed."""
