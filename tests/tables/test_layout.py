@@ -198,6 +198,14 @@ def test_quotes_that_a_writer_put(load, separator, escape):
     pd.testing.assert_frame_equal(load(text).frame, frame)
 
 
+def test_a_quoted_list_that_resembles_rows(load):
+    notes = ["two\nlines", "1,000\n2,000\n3,000\n4,000\nand so on"]
+    assert (
+        load(pd.DataFrame({"x": [1, 2], "y": notes}).to_csv(index=False)).frame["y"].tolist()
+        == notes
+    )
+
+
 def test_single_quotes_and_apostrophes(load):
     assert load("x,y\n1,'a, b'\n2,'c'\n").frame["y"].tolist() == ["a, b", "c"]
     words = ["'90s", "rock 'n' roll", "O'Brien", "C:\\"]

@@ -97,6 +97,13 @@ def in_chunks(values, chunks):
     return pa.table({"x": pa.chunked_array([values] * chunks)})
 
 
+def shared_views():
+    """Every row points at the same bytes, as polars writes a repeated text."""
+    polars = pytest.importorskip("polars")
+    texts = polars.repeat(LONG, MANY, eager=True)
+    return texts.to_arrow(compat_level=polars.CompatLevel.newest())
+
+
 BOMBS = {
     "declared labels": lambda: parquet(pa.table({"x": repeated([LONG])})),
     "repeated text": lambda: parquet(in_chunks(pa.array([LONG] * 500), 120)),
@@ -111,6 +118,7 @@ BOMBS = {
     "Feather runs": lambda: feather(
         pa.table({"x": pa.RunEndEncodedArray.from_arrays([MANY], [LONG])})
     ),
+    "Feather views": lambda: feather(in_chunks(shared_views(), 1)),
     "Feather nulls": lambda: feather(in_chunks(pa.nulls(10**6), 140)),
     "Feather zstd": lambda: feather(in_chunks(pa.array([LONG] * 500), 120)),
     "Feather lz4": lambda: feather(in_chunks(pa.array([LONG] * 500), 120), "lz4"),

@@ -120,14 +120,16 @@ def _usual(rows: list[list[str]]) -> tuple[int, int]:
 
 def continued_lines(data: bytes, dialect: Dialect) -> Iterator[int]:
     """The lines that start inside a quoted cell. A cell that is really rows is an error."""
-    line, seen = 1, 0
+    line, seen, trusted = 1, 0, False
     for found in _quotes(data, dialect, only_long=True):
         start, end = found.span(1)
         line += data.count(b"\n", seen, start)
         first, line, seen = line, line + data.count(b"\n", start, end), end
-        if line > first and not _is_cell(found, dialect, dialect.width):
+        if line > first and not (found[2] if trusted else _is_cell(found, dialect, dialect.width)):
             fault = f"A quote opened on line {first} swallows the rows after it."
             raise InputError(f"{fault} Close or remove it.")
+        # After one true cell, a narrow table's prose is likelier than rows that look like a cell.
+        trusted = dialect.width <= 3
         yield from range(first + 1, line + 1)
 
 

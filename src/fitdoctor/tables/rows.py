@@ -66,7 +66,7 @@ def without_values(grid: Grid, columns: list[Values], notes: list[Note]) -> Mask
 def closing_sums(grid: Grid, columns: list[Values], notes: list[Note]) -> Mask:
     """The last row if it adds up the others, whatever it is labelled."""
     numeric = [np.asarray(values) for values in columns if values.dtype.kind in "if"]
-    large = [x for x in numeric if len(x) > 4 and x[-1] > 2 * np.fmax.reduce(np.abs(x[:-1])) > 0]
+    large = [x for x in numeric if len(x) > 4 and x[-1] / 2 > np.fmax.reduce(np.abs(x[:-1])) > 0]
     sums = sum(np.isclose(np.nansum(x[:-1]), x[-1], rtol=1e-4, atol=0) for x in large)
     found = np.zeros(len(grid), bool)
     found[-1] = sums > 1 or (sums and any(pd.isna(values[-1]) for values in columns))

@@ -8,7 +8,8 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,7 +19,7 @@ from fitdoctor.errors import InputError, suggest
 from fitdoctor.tables import limits
 from fitdoctor.tables.notes import some
 
-DAMAGED = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAError)
 # How each format starts. Any other file is taken for delimited text.
 READ = {
     "gzip": rb"\x1f\x8b",
@@ -49,6 +50,17 @@ NOT_READ = {
 }
 
 
+@contextmanager
+def refusing(cause: str, *errors: type[Exception]) -> Iterator[None]:
+    """Turn what a library raises on a damaged file into an InputError."""
+    try:
+        yield
+    except InputError:
+        raise
+    except DAMAGE + errors as error:
+        raise InputError(f"{cause} ({error}).") from None
+
+
 def identify(data: bytes) -> str | None:
     starts = (READ | NOT_READ).items()
     name = next((name for name, start in starts if re.match(start, data, re.DOTALL)), None)
@@ -62,11 +74,9 @@ def read_bytes(path: Path) -> bytes:
     limits.check_bytes(len(data))
     for _ in range(2):  # an archive may hold a packed file
         if (packing := identify(data)) in OPENERS:
-            try:
+            what = "zip file or workbook" if packing == "zip" else f"{packing} file"
+            with refusing(f"The {what} is damaged, cut short or locked", zipfile.BadZipFile):
                 data = _unpack(data, OPENERS[packing])
-            except DAMAGED as error:
-                what = "zip file or workbook" if packing == "zip" else f"{packing} file"
-                raise InputError(f"The {what} is damaged, cut short or locked: {error}.") from None
     return data
 
 

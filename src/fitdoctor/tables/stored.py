@@ -18,17 +18,13 @@ from fitdoctor.tables.grid import Grid
 from fitdoctor.tables.header import unique_names
 from fitdoctor.tables.notes import Note, some
 from fitdoctor.tables.numbers import as_text
-from fitdoctor.tables.source import read_bytes
+from fitdoctor.tables.source import read_bytes, refusing
 
 
 def read_stored(source: bytes | Path, kind: str, notes: list[Note]) -> Grid:
     pa.array(pd.PeriodIndex([], freq="D"))  # makes pandas teach Arrow its types
-    try:
+    with refusing(f"The {kind} file is damaged or cut short", pa.ArrowException, TypeError):
         table = _folder(source) if isinstance(source, Path) else READERS[kind](source)
-    except InputError:
-        raise
-    except (pa.ArrowException, OSError, ValueError, TypeError) as error:
-        raise InputError(f"The {kind} file is damaged or cut short: {error}") from None
     columns, unread = {}, []
     for name, column in zip(unique_names(table.column_names, notes), table.columns, strict=True):
         if name.startswith("__index_level_") and pa.types.is_integer(column.type):

@@ -15,7 +15,7 @@ from fitdoctor.tables.grid import Grid, Mask, Positions, text_table
 from fitdoctor.tables.notes import Note, quote, some
 from fitdoctor.tables.numbers import as_text
 from fitdoctor.tables.options import ReadOptions
-from fitdoctor.tables.source import DAMAGED
+from fitdoctor.tables.source import refusing
 
 SHOWN = SheetVisibleEnum.Visible
 LETTERS = ["".join(name) for size in (1, 2, 3) for name in product(ascii_uppercase, repeat=size)]
@@ -24,13 +24,11 @@ FILLED = re.compile(rb'(?s)<c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>(?!</c>).*?</c>')
 
 
 def read_workbook(data: bytes, options: ReadOptions, notes: list[Note]) -> Grid:
-    try:
+    cause = "The file is not a readable workbook. If it has a password, save it without"
+    with refusing(cause, CalamineError, zipfile.BadZipFile):
         book = CalamineWorkbook.from_filelike(_without_strays(data, notes))
         names = _candidates(book, options.sheet)
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
-    except (CalamineError, *DAMAGED) as error:
-        fault = f"The file is not a readable workbook ({error})."
-        raise InputError(f"{fault} If it has a password, save it without.") from None
     cells = {name: np.array(sheets[name].to_python(), object) for name in names}
     sizes = {name: np.count_nonzero(cells[name] != "") for name in names}
     name = max(names, key=sizes.__getitem__)  # the first is often a cover page
