@@ -1,6 +1,6 @@
 """Files as people save them, read into tidy frames.
 
-source -> delimited | workbook | parquet -> header -> rows -> columns (numbers, dates, words)
+source -> (delimited | workbook -> header -> rows) or stored -> columns -> convert
 """
 
 from fitdoctor.tables.convert import text_as_dates as text_as_dates
