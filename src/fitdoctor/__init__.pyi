@@ -14,6 +14,9 @@ from .diagnosis.diagnose import diagnose as diagnose
 from .diagnosis.result import Diagnosis as Diagnosis
 from .diagnosis.result import Remedy as Remedy
 from .diagnosis.result import Treatment as Treatment
+from .errormap.error_map import error_map as error_map
+from .errormap.result import ErrorMap as ErrorMap
+from .errormap.result import Segment as Segment
 from .errors import InputError as InputError
 from .errors import Interrupted as Interrupted
 from .forecasting.outlook import BeyondValidated as BeyondValidated

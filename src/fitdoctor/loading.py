@@ -14,6 +14,7 @@ from fitdoctor.curves.validation import ValidationCurve
 from fitdoctor.decomposition.fan import Fan
 from fitdoctor.decomposition.parts import Decomposition, Tradeoff
 from fitdoctor.diagnosis.result import Diagnosis
+from fitdoctor.errormap.result import ErrorMap
 from fitdoctor.errors import InputError
 from fitdoctor.forecasting.result import Forecast
 from fitdoctor.planning.result import Plan
@@ -23,6 +24,7 @@ from fitdoctor.results.summary import from_plain
 RESULTS = (
     Diagnosis,
     Plan,
+    ErrorMap,
     LearningCurve,
     ValidationCurve,
     Surface,

@@ -58,6 +58,7 @@ class Study:
     notes: tuple[Finding, ...] = ()
     split_params: dict[str, Any] | None = None
     most_rows: int | None = None  # on each side of a fold
+    every_row: bool = False  # is validated, however many there are
     dropped: tuple[Hashable, ...] = ()
     raced: tuple[Trials, Trial] | None = None  # by `auto`, and the winner
 
@@ -66,11 +67,17 @@ class Study:
         """The folds on which models are compared."""
         if self.raced:
             return self.raced[0]
-        layout = lay_out(self.problem, self.cv, self.seed, self.engine.budget, self.most_rows)
+        limits = self.engine.budget, self.most_rows
+        layout = lay_out(self.problem, self.cv, self.seed, *limits, every_row=self.every_row)
         first = identified(self.metrics[0], self.problem)
         return Trials(
             self.engine, self.problem, layout, with_familiar((first,), self.model, self.problem)
         )
+
+    @cached_property
+    def usable_rows(self) -> Index:
+        """All but the test rows, with the copies and the wild rows that were set aside."""
+        return np.setdiff1d(self.table.problem.rows, self.held)
 
     @cached_property
     def unused(self) -> list[Hashable]:
@@ -110,6 +117,7 @@ def open_study(
     care: Care,
     least_rows: int = 2,
     most_rows: int | None = None,
+    every_row: bool = False,
     scoring: Any = None,
     cv: Any = None,
     groups: Any = None,
@@ -165,7 +173,7 @@ def open_study(
         notes = tuple(_notes(X, y, problem, models[0], metrics[0], scoring))
         study = Study(
             engine, table, problem, models[0], metrics, cv, seed, model_seed, request is not None,
-            held, structure, wild, notes, split_params, most_rows,
+            held, structure, wild, notes, split_params, most_rows, every_row,
         )  # fmt: skip
         yield study if len(models) == 1 else _with_winner(study, models)
 

@@ -77,12 +77,15 @@ class Table:
     def name(self, column: Hashable) -> str:
         return column_names(self.problem.X)[list[Hashable](self.frame.columns).index(column)]
 
-    def name_rows(self, rows: Index) -> str:
-        """By the frame's own index, where it has one."""
+    @property
+    def index(self) -> Any:
+        """The rows' labels: the frame's own, where it has any."""
         index = getattr(self.problem.X, "index", None)
-        index = index if isinstance(index, pd.Index) else pd.RangeIndex(len(self.problem.truth))
-        noun = "line" if index.name == "line" else "row"
-        return f"{noun}{'s' * (len(rows) > 1)} {listing(map(str, index[rows]))}"
+        return index if isinstance(index, pd.Index) else pd.RangeIndex(len(self.problem.truth))
+
+    def name_rows(self, rows: Index) -> str:
+        noun = "line" if self.index.name == "line" else "row"
+        return f"{noun}{'s' * (len(rows) > 1)} {listing(map(str, self.index[rows]))}"
 
     def with_copies_together(self, problem: Problem) -> Problem:
         """Copied rows stay on one side of every split, and made-up rows take no part."""

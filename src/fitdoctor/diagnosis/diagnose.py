@@ -153,6 +153,7 @@ def _diagnose(
         remedies=inferred.remedies,
         treatment=inferred.treatment,
         own_treatment=inferred.own_treatment,
+        error_map=measured.start.error_map,
         test=tested.error,
         test_gain=tested.gain,
         optimism=tested.optimism,

@@ -19,6 +19,7 @@ from fitdoctor.decomposition.spread import fits_of_trial, spread_of_curve
 from fitdoctor.diagnosis.attempts import Attempts, members_of
 from fitdoctor.diagnosis.evidence import Evidence
 from fitdoctor.engine.trials import Trial
+from fitdoctor.errormap.mapping import map_errors
 from fitdoctor.models.given import traits
 from fitdoctor.models.given.knobs import Knob
 from fitdoctor.problem.blocks import means_over
@@ -74,9 +75,16 @@ def measure(study: Study, steps: list[Trial], asked: Asked) -> Measurement:
     baseline = next(iter(trials.ranked(guesses)), None)
     field = Field(study, size, naive)
     scales = field.scales() if asked.tries_changes else [None]
+    rivals, findings = list[Member](), list[Finding]()
+    if asked.tries_changes:
+        # Its own portfolio stands in for our boosters, where it is the same kind of model.
+        is_ours = traits.boosts_like_ours(study.model, trials.metric.objective) and not naive
+        rivals = field.race(scales[0], asked.rivals, 0 if is_ours else 2)
+    so_far = blend(trials, [Member("", top, None), *rivals]) if rivals else None
     final = Start(
         study,
         top,
+        error_map=map_errors(study, steps, so_far.trial if so_far else None),
         learned=trials.learned(steps[-1]),
         naive=naive,
         scale=next(filter(None, scales), None),
@@ -85,14 +93,7 @@ def measure(study: Study, steps: list[Trial], asked: Asked) -> Measurement:
     screened = _affordable(study, steps, min(SCREEN_ROWS, size), SCREEN_FITS)
     screen = final if screened is final.trial else replace(final, trial=screened)
     attempts = Attempts(final)
-    tried, rivals, findings = Tried([], [], [], []), list[Member](), list[Finding]()
-    if asked.tries_changes:
-        # Its own portfolio stands in for our boosters, where it is the same kind of model.
-        boosted = (
-            0 if traits.boosts_like_ours(study.model, trials.metric.objective) and not naive else 2
-        )
-        rivals = field.race(scales[0], asked.rivals, boosted)
-        tried = try_changes(screen, final)
+    tried = try_changes(screen, final) if asked.tries_changes else Tried([], [], [], [])
     members = members_of(final, tried) + rivals
     if naive and baseline is not constant and baseline is not None:
         members.append(Member(guesses[baseline], baseline, baseline.base))

@@ -11,6 +11,7 @@ from fitdoctor.curves.surface import Surface
 from fitdoctor.curves.validation import ValidationCurve
 from fitdoctor.decomposition.parts import Decomposition
 from fitdoctor.engine.record import Run
+from fitdoctor.errormap.result import ErrorMap
 from fitdoctor.forecasting.result import Forecast
 from fitdoctor.problem.metric import Scale
 from fitdoctor.remedies.change import Kind
@@ -94,6 +95,7 @@ class Diagnosis(Result):
     remedies: tuple[Remedy, ...]  # the treatment as a whole first, if there is one
     treatment: Treatment | None = None
     own_treatment: Treatment | None = None  # the best that keeps the user's model
+    error_map: ErrorMap | None = field(default=None, repr=False)
     without_leaks: "Diagnosis | None" = field(default=None, repr=False)
     test: Estimate | None  # of the chosen model on the test rows; None only if cut short
     optimism: Estimate | None  # the test error less the chosen model's validation error

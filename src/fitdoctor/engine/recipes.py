@@ -16,7 +16,7 @@ from fitdoctor.engine.sweeps.incremental import Incremental
 from fitdoctor.engine.sweeps.plain import Plain
 from fitdoctor.models.given.libraries.base import Setting
 from fitdoctor.models.given.structure import prefixed
-from fitdoctor.models.given.traits import takes_kernel
+from fitdoctor.models.given.traits import encoded_once, takes_kernel
 from fitdoctor.problem.data import Problem
 
 MOST_SHARED_BYTES = 2**26  # beyond it, a lone setting gains less from a cut than its copies cost
@@ -38,7 +38,7 @@ def choose_recipe(grid: Grid, problem: Problem, *, shared: bool = True) -> Recip
     if grid.incremental:
         return Recipe(Incremental(grid.estimator, grid.settings), [])
     has_params = grid.takes_params and problem.fit_params
-    if grid.refit or has_params or (opened := _opened(grid)) is None:
+    if grid.refit or has_params or (opened := _opened(grid, problem)) is None:
         return Recipe(Plain(grid.estimator, grid.settings), [])
     steps, settings = opened
     varied = {name.partition("__")[0] for setting in settings for name in setting}
@@ -55,14 +55,16 @@ def choose_recipe(grid: Grid, problem: Problem, *, shared: bool = True) -> Recip
     return _recipe(Plain.claim(steps[fixed:], settings, problem), steps[:fixed])
 
 
-def _opened(grid: Grid) -> tuple[Steps, Sequence[Setting]] | None:
+def _opened(grid: Grid, problem: Problem) -> tuple[Steps, Sequence[Setting]] | None:
     """The estimator as named steps, if handling them one by one changes nothing."""
     estimator = grid.estimator
     if get_config()["enable_metadata_routing"]:
         return None
     if type(estimator) is not Pipeline:
         named = [prefixed("model__", setting) for setting in grid.settings]
-        return None if takes_kernel(estimator) else ([("model", estimator)], named)
+        as_it_is = any(m.needs_model for m in grid.metrics) or any("" in s for s in grid.settings)
+        steps = encoded_once(estimator, None if as_it_is else problem.X)
+        return None if takes_kernel(estimator) else (steps, named)
     names = {name for name, _ in estimator.steps}
     of_steps = all(key.partition("__")[0] in names for setting in grid.settings for key in setting)
     ordinary = is_ordinary(estimator, apart_from=["steps"])

@@ -1,6 +1,5 @@
 """What is sent to a worker process, and what runs there."""
 
-import copy
 import os
 import signal
 import threading
@@ -14,7 +13,6 @@ from sklearn import config_context, get_config
 
 from fitdoctor.engine.grid import Piece
 from fitdoctor.engine.tasks import Task, compute
-from fitdoctor.models.given.traits import on_one_thread
 from fitdoctor.problem.data import Problem
 
 
@@ -65,16 +63,10 @@ def work(X: Any, y: Any, parcel: Parcel) -> Outcome:
     started, problem = time.perf_counter(), replace(parcel.problem, X=X, y=y)
     # Under Dask, a forest would otherwise send each of its trees back to the cluster.
     with config_context(**parcel.config), parallel_config(backend="sequential", n_jobs=1):
-        pieces = compute(_single_threaded(parcel.task), problem, parcel.data_key)
+        pieces = compute(parcel.task.on_one_thread(), problem, parcel.data_key)
     for piece in pieces:
         piece.troubles = [replace(t, cause=_if_it_travels(t.cause)) for t in piece.troubles]
     return Outcome(parcel.number, pieces, time.perf_counter() - started)
-
-
-def _single_threaded(task: Task) -> Task:
-    sweep = copy.copy(task.recipe.sweep)
-    sweep.model = on_one_thread(sweep.model)
-    return replace(task, recipe=replace(task.recipe, sweep=sweep))
 
 
 def _if_it_travels(cause: Any) -> Any:

@@ -95,7 +95,7 @@ class Schedule:
         spins = task.rows < FEW_ROWS and self.has(traits.has_small_jobs, task.grid)
         alone = spins or self.engine.workers.are_starting()
         with thread_pools().limit(limits=1) if alone else nullcontext():
-            pieces = compute(task, self.problem, self.data_key)
+            pieces = compute(task.on_one_thread() if spins else task, self.problem, self.data_key)
         seconds = time.perf_counter() - self.started
         if self.is_large:
             self.busy_cores = (time.process_time() - cpu) / seconds

@@ -19,7 +19,7 @@ from fitdoctor.engine.recipes import Recipe
 from fitdoctor.engine.scoring import NotANumber, describe, score_answers
 from fitdoctor.engine.subset import Subset
 from fitdoctor.models.given.structure import copy_of
-from fitdoctor.models.given.traits import takes_kernel
+from fitdoctor.models.given.traits import on_one_thread, takes_kernel
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.splits import Split
 
@@ -45,6 +45,11 @@ class Task:
     def refits(self) -> bool:
         """Whether a failure is the estimator's own; a shared sweep's only sends cells to refits."""
         return not self.recipe.sweep.is_shared
+
+    def on_one_thread(self) -> "Task":
+        sweep = copy.copy(self.recipe.sweep)
+        sweep.model = on_one_thread(sweep.model)
+        return replace(self, recipe=replace(self.recipe, sweep=sweep))
 
     def failure(self, trouble: Trouble, done: list[Piece]) -> list[Piece]:
         """Pieces that mark this task's unfinished cells as failed."""

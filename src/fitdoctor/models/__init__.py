@@ -4,6 +4,7 @@ A remedy's code imports these names from here, so they stay here whatever file t
 """
 
 from fitdoctor.models.average import AverageClassifier, AverageRegressor
+from fitdoctor.models.cleaning import Cleaned
 from fitdoctor.models.columns import FewColumns, OnlyColumns
 from fitdoctor.models.derived import DerivedFeatures
 from fitdoctor.models.encoding import TableEncoder
@@ -19,6 +20,7 @@ __all__ = [
     "AverageClassifier",
     "AverageRegressor",
     "ChangeFrom",
+    "Cleaned",
     "Densify",
     "DerivedFeatures",
     "FewColumns",

@@ -13,8 +13,8 @@ from sklearn.utils.validation import validate_data
 
 from fitdoctor.models.scaling import Floats, SoftScaler, counted_rows, later_input
 
-TUNING_ROWS = 400
-TUNING_STEPS = 12
+TUNING_ROWS = 350
+TUNING_STEPS = 10
 PART_ROWS = 2500  # more rows are shared among parts, whose predictions are averaged
 MOST_PARTS = 8
 BLOCK_CELLS = 2**17
@@ -38,7 +38,8 @@ def _matern(left: Floats, right: Floats) -> Iterator[Floats]:
 
 
 def _inverse(kernel: Floats, noise: Floats) -> Floats:
-    factor = lapack.dpotrf(kernel + np.diag(noise), lower=True)[0]
+    kernel[np.diag_indices(len(kernel))] += noise
+    factor = lapack.dpotrf(kernel.T, lower=True, overwrite_a=True)[0]
     half = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
     return np.asarray(half + half.T - np.diag(half.diagonal()))
 

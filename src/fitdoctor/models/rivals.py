@@ -96,7 +96,9 @@ def _boosted(knobs: Boosting, classify: bool, objective: Objective) -> Rival:
     if has_lightgbm():
         from lightgbm import LGBMClassifier, LGBMRegressor
 
-        model, rounds = (LGBMClassifier if classify else LGBMRegressor)(verbose=-1), "n_estimators"
+        # Only with no number of its own does it heed the limits on OpenMP's threads.
+        model = (LGBMClassifier if classify else LGBMRegressor)(n_jobs=0, verbose=-1)
+        rounds = "n_estimators"
     else:
         kinds = ensemble.HistGradientBoostingRegressor, ensemble.HistGradientBoostingClassifier
         model, rounds = kinds[classify](early_stopping=False), "max_iter"

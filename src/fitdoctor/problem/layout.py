@@ -30,16 +30,23 @@ class Layout:
 
 
 def lay_out(
-    problem: Problem, cv: Any, seed: int, seconds: float = np.inf, most_rows: int | None = None
+    problem: Problem,
+    cv: Any,
+    seed: int,
+    seconds: float = np.inf,
+    most_rows: int | None = None,
+    *,
+    every_row: bool = False,
 ) -> Layout:
     """Small tables get repeated folds; large ones get fewer, with fewer validation rows."""
     count, rows = min(FOLDS, max(problem.unit_count, 2)) if cv is None else cv, len(problem.rows)
     repeats = REPEATS if is_fold_count(count) and problem.time is None and rows <= FEW_ROWS else 1
     folds = make_folds(problem, count, seed, repeats=repeats)
-    if cv is None and rows > MANY_ROWS:
+    if cv is None and rows > MANY_ROWS and not every_row:
         last_two = [replace(split, fold=at) for at, split in enumerate(folds.splits[-2:])]
         folds = replace(folds, splits=last_two)
     most = min(MOST_VALIDATION_ROWS, MOST_PREDICTIONS / max(len(problem.classes), 1))
+    most = rows if every_row else most
     validated = int(max(min(VALIDATED_PER_SECOND * seconds, most), FEW_ROWS))
     folds = in_unrelated_orders(problem, folds, seed).thinned(
         most_rows or folds.largest, min(validated, most_rows or validated)

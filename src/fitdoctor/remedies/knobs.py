@@ -140,30 +140,19 @@ def portfolio(start: Start) -> Iterator[Contest]:
     if not (rounds := next((knob for knob in knobs if knob.unit == "rounds"), None)):
         return
     classes, ladders = len(problem.classes), []
-    for knobs_set in PORTFOLIO[
-        : 2 if classes > MOST_BOOSTED_CLASSES else 3 if classes > 2 else None
-    ]:
-        if setting := traits.boosting(start.model, knobs_set):
-            shown = ", ".join(
-                f"{name.rpartition('__')[2]}={_text(v)}" for name, v in list(setting.items())[:2]
-            )
-            words = (
-                f"Retune the boosting: {{}} rounds, {shown}, and {len(setting) - 2} more settings"
-            )
-            ladders.append(
-                [
-                    Change(
-                        "tuning",
-                        words.format(count),
-                        setting,
-                        {rounds.name: count},
-                        flexibility=count,
-                    )
-                    for count in ROUNDS
-                ]
-            )
+    for tuned in PORTFOLIO[: 1 if classes > MOST_BOOSTED_CLASSES else 3 if classes > 2 else None]:
+        if setting := traits.boosting(start.model, tuned):
+            ladders.append([_retuned(setting, rounds.name, count) for count in ROUNDS])
     waiting = [change for ladder in ladders for change in ladder[first_rounds(size, classes) :]]
     yield from [Contest(ladders, waiting, keep=2)] * bool(ladders)
+
+
+def _retuned(setting: Setting, rounds: str, count: int) -> Change:
+    first = [f"{name.rpartition('__')[2]}={_text(v)}" for name, v in setting.items()][:2]
+    words = f"{count} rounds, {', '.join(first)}, and {len(setting) - 2} more settings"
+    # Of counts that tie, the largest is taken: the last fit has more rows than a fold.
+    swept = {rounds: count}
+    return Change("tuning", f"Retune the boosting: {words}", setting, swept, flexibility=-count)
 
 
 def _text(value: Any) -> str:

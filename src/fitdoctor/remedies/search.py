@@ -10,6 +10,7 @@ import numpy as np
 from fitdoctor.ceiling.baseline import Naive
 from fitdoctor.engine.race import Heat, race
 from fitdoctor.engine.trials import Trial, Trials
+from fitdoctor.errormap.result import ErrorMap
 from fitdoctor.models.given import traits
 from fitdoctor.models.given.code import NotWritable, code_for
 from fitdoctor.models.given.fitting import takes_weights, weight_parameter
@@ -57,6 +58,7 @@ class Start:
     naive: Naive | None = None
     scale: TargetScale | None = None  # the best other one for the target
     named: Knob | None = None  # by the user
+    error_map: ErrorMap | None = None
 
     @property
     def trials(self) -> Trials:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from fitdoctor.engine.race import WORTH_A_STEP
 from fitdoctor.models.given import traits
-from fitdoctor.remedies import classes, columns, knobs, target
+from fitdoctor.remedies import classes, cleaning, columns, knobs, target
 from fitdoctor.remedies.search import Contest, Pick, Search, Start, gain_of, run_contests
 
 # A new remedy is one new search, listed here. These change what the model sees or learns;
@@ -17,6 +17,7 @@ SHAPING: tuple[Search, ...] = (
     columns.derived_columns,
     columns.fewer_columns,
     classes.balanced_classes,
+    cleaning.without_doubtful_rows,
     knobs.wider_searches,
 )
 # its knobs are then tuned to that; and these mend its answers, without a new fit.

@@ -201,6 +201,16 @@ def prefixes_of(model: Any) -> tuple[str, Prefixes] | None:
     return f"regressor__{inner[0]}", partial(_on_own_scale, inner[1])
 
 
+def encoded_once(model: Any, X: Any) -> list[tuple[str, Any]]:
+    """The model as steps. What it would do to X in every call comes first, to be done once."""
+    wrapped = type(model) is TransformedTargetRegressor and model.regressor is not None
+    inner = model.regressor if wrapped else model
+    if (found := library_of(inner).encoding(inner, X)) is None:
+        return [("model", model)]
+    model = with_setting(model, prefixed("regressor__" * wrapped, found[1]))
+    return [("encoding", preprocessing.FunctionTransformer(found[0])), ("model", model)]
+
+
 def _on_own_scale(prefixes: Prefixes, fitted: Any, method: str, X: Any, sizes: list[int]) -> Any:
     values = prefixes(fitted.regressor_, method, X, sizes)
     return fitted.transformer_.inverse_transform(values.reshape(-1, 1)).reshape(values.shape)

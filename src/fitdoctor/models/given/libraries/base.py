@@ -93,15 +93,19 @@ class Library:
 
     def spelling(self, model: Any, name: str) -> str:
         """The name under which this parameter takes effect in this model."""
-        params = model.get_params(deep=False)
+        return self._spelling(model.get_params(deep=False), name)
+
+    def _spelling(self, params: Setting, name: str) -> str:
         return next((one for one in self.aliases(name) if params.get(one) is not None), name)
 
     def value(self, model: Any, name: str, default: Any = None) -> Any:
-        value = model.get_params(deep=False).get(self.spelling(model, name))
+        params = model.get_params(deep=False)
+        value = params.get(self._spelling(params, name))
         return default if value is None else value
 
     def spelled(self, model: Any, **setting: Any) -> Setting:
-        return {self.spelling(model, name): value for name, value in setting.items()}
+        params = model.get_params(deep=False)
+        return {self._spelling(params, name): value for name, value in setting.items()}
 
     def ranges(self, model: Any) -> tuple[Range, ...]:
         """The first is the one that a validation curve shows."""
@@ -112,6 +116,10 @@ class Library:
 
     def prefixes(self, model: Any) -> tuple[str, Prefixes] | None:
         """The parameter whose smaller values are prefixes of one fit, and how to read them."""
+        return None
+
+    def encoding(self, model: Any, X: Any) -> tuple[Callable[[Any], Any], Setting] | None:
+        """What the model would do to X in every call, and the setting for an X that is so."""
         return None
 
     def objective(self, model: Any) -> Objective | None:

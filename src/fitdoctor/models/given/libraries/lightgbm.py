@@ -1,9 +1,11 @@
 """LightGBM's models."""
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import has_fit_parameter
 
 from fitdoctor.arrays import Index
@@ -84,6 +86,17 @@ class LightGBM(base.Library):
             return None
         return self.spelling(model, "n_estimators"), _prefixes
 
+    def encoding(self, model: Any, X: Any) -> tuple[Callable[[Any], Any], Setting] | None:
+        usual = type(model).__module__ == "lightgbm.sklearn" and not self.names_columns(model)
+        kinds = X.dtypes.tolist() if usual and isinstance(X, pd.DataFrame) else []
+        levels = {at: one for at, one in enumerate(kinds) if isinstance(one, pd.CategoricalDtype)}
+        if not levels or any(
+            k.kind not in "biuf" for at, k in enumerate(kinds) if at not in levels
+        ):
+            return None
+        unordered = [at for at in levels if not levels[at].ordered]
+        return _codes, {"categorical_column": unordered} if unordered else {}
+
     def objective(self, model: Any) -> Objective | None:
         name = self.value(model, "objective", "regression")
         if name == "quantile":
@@ -112,10 +125,11 @@ class LightGBM(base.Library):
         return bool(weighed or model.class_weight)
 
     def names_columns(self, model: Any) -> bool:
-        return any(self.value(model, name) is not None for name in BY_COLUMN)
+        params = model.get_params(deep=False)
+        return any(params.get(self._spelling(params, name)) is not None for name in BY_COLUMN)
 
     def one_thread(self, model: Any) -> Setting:
-        return self.spelled(model, n_jobs=1) if self.value(model, "n_jobs", 0) < 1 else {}
+        return self.spelled(model, n_jobs=1) if self.value(model, "n_jobs", -1) < 0 else {}
 
     def _stops(self, model: Any) -> bool:
         return bool(self.value(model, "early_stopping_round", 0) > 0)
@@ -133,6 +147,16 @@ class LightGBM(base.Library):
 
     def fixed_rounds(self, model: Any, rounds: int) -> Setting:
         return self.spelled(model, n_estimators=rounds, early_stopping_round=0)
+
+
+def _codes(X: pd.DataFrame) -> pd.DataFrame:
+    values = [
+        np.where((codes := column.cat.codes.to_numpy()) < 0, np.nan, codes)
+        if column.dtype == "category"
+        else column.to_numpy(np.float64, na_value=np.nan)
+        for _, column in X.items()
+    ]
+    return pd.DataFrame(np.column_stack(values), columns=X.columns)
 
 
 def _prefixes(model: Any, method: str, X: Any, sizes: list[int]) -> Any:

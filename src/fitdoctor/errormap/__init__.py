@@ -1,0 +1,1 @@
+"""Where the error lives, why, and which rows look wrong."""
