@@ -18,7 +18,8 @@ from fitdoctor.problem.metric import PREDICT, PROBA
 from fitdoctor.problem.replay import score_calls
 
 STEPS = 10  # so no member weighs less than a tenth
-ENOUGH_ROWS = 500  # to show how a model's error falls with its rows
+NEAR_THE_BEST = 0.1  # of the loss
+ENOUGH_ROWS = 200  # to show how a model's error falls with its rows
 SHARPNESS = (1.0, 1.2, 1.5, 2.0, 3.0)
 FAVOUR = np.linspace(0, 1, 7)  # powers of the classes' odds; the last suits balanced accuracy
 
@@ -135,9 +136,11 @@ def _learn(trials: Trials, stack: Floats, rows: Index, offsets: list[bool]) -> t
 
 
 def _greedily(stack: Floats, loss: Any) -> Floats:
-    """Add the member, again or anew, that lowers the mean's loss most."""
-    counts, total = np.zeros(len(stack)), np.zeros_like(stack[0])
-    for step in range(1, STEPS + 1 if len(stack) > 1 else 2):
+    """From the best few, add the member, again or anew, that lowers the mean's loss most."""
+    alone = np.nan_to_num(loss(stack), nan=np.inf)
+    first = [at for at in alone.argsort()[:3] if alone[at] <= (1 + NEAR_THE_BEST) * alone.min()]
+    counts, total = np.bincount(first, minlength=len(stack)), stack[first].sum(axis=0)
+    for step in range(len(first) + 1, STEPS + 1):
         best = np.nan_to_num(loss((total + stack) / step), nan=np.inf).argmin()
         counts[best] += 1
         total += stack[best]

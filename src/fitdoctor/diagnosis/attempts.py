@@ -33,7 +33,7 @@ def _forms(given: Start, tried: Tried) -> list[Start]:
     ]
     if given.naive and any(start.changes[0].kind == "differencing" for start in special):
         return [start for start in special if start.changes[0].kind == "differencing"]
-    forms = [tried.chain[-1] if tried.chain else given, *tried.runners_up, *special]
+    forms = [*tried.chain[-1:], *tried.runners_up, *special, given]
     return list({start.trial: start for start in forms[::-1]}.values())[::-1]
 
 
@@ -101,7 +101,7 @@ class Attempts:
         own = next((forms[member.trial] for member in found.members if member.trial in forms), None)
         before = self.of_chain(own) if own and own.picks else None
         names = [
-            "a second booster" if member.trial in forms else member.words
+            "another setting of it" if member.trial in forms else member.words
             for member in found.members
             if not (own and member.trial is own.trial)
         ]

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from fitdoctor.engine.trials import Trial, Trials
 from fitdoctor.stats.jackknife import standard_error
 
-WORTH_A_STEP = 0.003  # of the error: a ladder whose best leads by less is climbed no further
+WORTH_A_STEP = 0.003  # of the error
+DOUBT = 0.3  # standard errors: climbing needs this lead, and staying allows twice this lag
 
 Ladder = Sequence[Trial]  # the values of one knob in their order, or a single trial
 
@@ -22,14 +23,15 @@ class Heat:
     folds: Sequence[int]
     waiting: Collection[Trial] = ()  # these join only next to the best of their ladder
     keep: int = 1  # ladders that run on every fold
-    reference: Trial | None = None  # a ladder that trails it leaves, however few are left
+    reference: Trial | None = None  # a ladder that will not beat it leaves, however few are left
     whole: bool = False  # nothing leaves, as where a curve is drawn
 
 
 def race(trials: Trials, heats: Sequence[Heat], stage: str, share: float) -> None:
     """Run the heats side by side: on one fold, on two, and on all.
 
-    After each rung, the worse half of the ladders leaves, and the worse half of each ladder.
+    On the first two rungs, ladders are climbed. After each rung, the worse half of the ladders
+    leaves, and the worse half of each ladder.
     """
     running = [
         [[one for one in ladder if one not in heat.waiting] for ladder in heat.ladders]
@@ -44,7 +46,7 @@ def race(trials: Trials, heats: Sequence[Heat], stage: str, share: float) -> Non
             ]
             trials.run(stage, *orders, share=share)
             joined = [
-                _climb(trials, heat, ladder, active)
+                rung and _climb(trials, heat, ladder, active)
                 for heat, each in zip(heats, running, strict=True)
                 for ladder, active in zip(heat.ladders, each, strict=True)
             ]
@@ -59,11 +61,8 @@ def _climb(trials: Trials, heat: Heat, ladder: Ladder, active: list[Trial]) -> b
     """Let the untried neighbours of a ladder's best join it."""
     if not heat.waiting or not (ranked := trials.ranked(active)):
         return False
-    best, at = trials.error(ranked[0]), ladder.index(ranked[0])
-    others = [one for one in (*ranked[1:2], heat.reference) if one not in (None, ranked[0])]
-    if any(
-        (trials.error(one) - best).value < WORTH_A_STEP * abs(best.value) for one in others if one
-    ):
+    at, others = ladder.index(ranked[0]), {*ranked[1:2], heat.reference} - {None, ranked[0]}
+    if not all(_leads(trials, ranked[0], one, doubt=DOUBT) for one in others):
         return False
     near = ladder[max(at - 1, 0) : at + 2]
     new = [one for one in near if one not in active and not trials.folds_of(one)]
@@ -77,13 +76,17 @@ def _halve(trials: Trials, heat: Heat, running: list[list[Trial]], *, last: bool
     leaders = trials.ranked(active[0] for active in running if active)
     leaders = leaders[: max(heat.keep, 0 if last else -(-len(leaders) // 2))]
     for active in running:
-        if active and (active[0] not in leaders or _trails(trials, active[0], heat.reference)):
+        doubt = 0.0 if last else -2 * DOUBT
+        if active and not (
+            active[0] in leaders and _leads(trials, active[0], heat.reference, doubt)
+        ):
             active.clear()
 
 
-def _trails(trials: Trials, trial: Trial, reference: Trial | None) -> bool:
-    """By one standard error of the paired difference."""
-    if reference is None:
-        return False
-    behind = trials.error(trial) - trials.error(reference)
-    return bool(behind.value > standard_error(behind.jackknife))
+def _leads(trials: Trials, trial: Trial, other: Trial | None, doubt: float) -> bool:
+    """By a step's worth, once this many standard errors of the paired difference are taken off."""
+    if other is None or other is trial:
+        return True
+    error = trials.error(trial)
+    lead = trials.error(other) - error
+    return not lead.value - doubt * standard_error(lead.jackknife) < WORTH_A_STEP * abs(error.value)

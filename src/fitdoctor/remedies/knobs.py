@@ -84,11 +84,7 @@ def _first_places(start: Start, model: Any, knob: Knob, *, drawn: bool) -> set[i
     if sweep.is_nearly_free:
         return set(range(last + 1))
     if knob.unit == "rounds":  # each step outwards costs more than all before
-        return {
-            *range(place + 1, -1, -1 if sweep.is_shared and place < 6 else -2),
-            place - 1,
-            place,
-        }
+        return {*range(place + 1, -1, -1 if sweep.is_shared else -2), place - 1, place}
     if traits.is_slow(model):
         near = {max(place - 2, 0), min(place + 2, last)}
         far = {end for end in (0, last) if abs(end - place) > 4}
