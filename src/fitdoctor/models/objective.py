@@ -47,6 +47,8 @@ class Objective:
         """Each row's loss; NaN where the prediction is not allowed."""
         power = self.level
         with np.errstate(all="ignore"):
+            if self == ABSOLUTE:  # twice the pinball loss of the median
+                return np.asarray(np.abs(truth - predicted))
             if self.family == "quantile":
                 misses = truth - predicted
                 return np.asarray(np.maximum(self.level * misses, (self.level - 1) * misses))

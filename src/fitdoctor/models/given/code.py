@@ -1,7 +1,9 @@
 """Estimators as Python code that rebuilds them."""
 
+import inspect
 import keyword
 import math
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -43,7 +45,7 @@ class Writer:
     def __init__(self) -> None:
         self.modules: dict[str, set[str]] = defaultdict(set)
         self.aliases: set[str] = set()
-        self.cited: dict[str, tuple[str, Setting]] = {}
+        self.cited: dict[Any, tuple[str, Setting]] = {}
 
     def cite(self, given: Any, setting: Setting) -> None:
         changed = dict(_citations(with_setting(given, setting), "model", ""))
@@ -142,12 +144,14 @@ def _can_be_cloned(estimator: Any) -> bool:
     return True
 
 
-def _identity(estimator: Any) -> str:
+def _identity(value: Any) -> Any:
     """Equal for an estimator and its clones."""
-    params = estimator.get_params()
-    leaves = {name: value for name, value in params.items() if not hasattr(value, "get_params")}
-    kinds = [type(value) for value in (estimator, *params.values())]
-    return repr([kinds, leaves])
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        return type(value), _identity(value.get_params(deep=False))
+    if isinstance(value, dict | list | tuple | np.ndarray) and getattr(value, "ndim", 1):
+        return tuple(map(_identity, value.items() if isinstance(value, dict) else value))
+    # A clone shares its functions, but holds a copy of any other object, at another address.
+    return repr(value) if inspect.isroutine(value) else re.sub(" at 0x\\w+", "", repr(value))
 
 
 def _has_automatic_names(pipeline: Any) -> bool:
