@@ -1,6 +1,8 @@
 """Estimators that record, fail or stall on purpose. Worker processes import them from here."""
 
+import ctypes
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -29,6 +31,14 @@ class Line(RegressorMixin, BaseEstimator):
                 raise ArithmeticError("planted")
             if self.how == "die":
                 os._exit(1)
+            if self.how == "exit":
+                sys.exit(0)
+            if self.how == "sleep":
+                time.sleep(1000)
+            if self.how == "lock":  # in compiled code that holds the interpreter, deaf to signals
+                sum(range(10**15))
+            while self.how == "spin":
+                pass
             self.coef_ *= np.nan
         if self.log:
             with open(self.log, "a") as file:
@@ -37,6 +47,18 @@ class Line(RegressorMixin, BaseEstimator):
 
     def predict(self, X):
         return np.c_[np.asarray(X, dtype=float), np.ones(len(X))] @ self.coef_
+
+
+class Talker(Line):
+    """Writes to standard output in every way there is."""
+
+    def fit(self, X, y):
+        print("chatter from Python")
+        print("chatter past sys.stdout", file=sys.__stdout__)
+        os.write(1, b"chatter to the descriptor\n")
+        if os.name == "posix":
+            ctypes.CDLL(None).printf(b"chatter from C\n")
+        return super().fit(X, y)
 
 
 def logged(path):

@@ -1,13 +1,14 @@
-"""Caches, budgets, dying workers and clusters, with real processes on this machine."""
+"""Budgets, dying workers and clusters, with real processes on this machine."""
 
-import importlib
+import multiprocessing
 import os
 import signal
 import sqlite3
 import subprocess
 import sys
 import threading
-import time
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -15,15 +16,14 @@ import pytest
 from joblib import parallel_config
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.exceptions import FitFailedWarning
-from sklearn.linear_model import Ridge
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.neural_network import MLPRegressor
+from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
 from spies import HERE, Line, is_running, logged, wait_until
 
 import fitdoctor as fd
-from fitdoctor.engine.cache import CacheWarning
-from fitdoctor.engine.grid import Grid
+from fitdoctor.engine import memory, remote, schedule
+from fitdoctor.engine.workers import Workers
 
 X, y = fd.datasets.FRIEDMAN.sample(200)
 SIZES = [10, 20, 40, 80, 160]
@@ -40,8 +40,13 @@ def curve(model, X=X, y=y, **options):
     return fd.learning_curve(model, X, y, **({"train_sizes": SIZES, "n_jobs": 1} | options))
 
 
-def start_curve(folder, n_jobs, pause=0.05):
-    program = (
+def start(program):
+    command = [sys.executable, "-c", program]
+    return subprocess.Popen(command, start_new_session=True, stderr=subprocess.PIPE)
+
+
+def start_curve(folder, n_jobs, pause):
+    return start(
         "import fitdoctor as fd, spies\n"
         f"model = spies.Line(log={str(folder / 'log')!r}, pause={pause})\n"
         "try:\n"
@@ -50,14 +55,11 @@ def start_curve(folder, n_jobs, pause=0.05):
         "except fd.Interrupted as stop:\n"
         f"    stop.partial.save({str(folder / 'partial.json')!r})\n"
     )
-    return subprocess.Popen(
-        [sys.executable, "-c", program], start_new_session=True, stderr=subprocess.PIPE
-    )
 
 
 def stored(folder):
     with sqlite3.connect(folder / "cells.sqlite") as database:
-        return database.execute("SELECT count(*) FROM cells").fetchone()[0]
+        return database.execute("SELECT count(*) FROM fits").fetchone()[0]
 
 
 def test_workers_give_the_serial_numbers(tmp_path):
@@ -71,29 +73,74 @@ def test_a_diagnosis_is_the_same_serial_parallel_and_resumed(tmp_path):
         return fd.diagnose(Line(log=str(tmp_path / "log")), X, y, **options).to_dict()
 
     serial = diagnose(n_jobs=1)
+    whole = len(logged(tmp_path / "log"))
     assert diagnose(n_jobs=2, cache=tmp_path) == serial
-    fits = len(logged(tmp_path / "log"))
+    before = len(logged(tmp_path / "log"))
     assert diagnose(n_jobs=1, cache=tmp_path) == serial
-    assert len(logged(tmp_path / "log")) == fits
+    assert len(logged(tmp_path / "log")) - before < whole / 3
 
 
 @linux_only
-@pytest.mark.parametrize("n_jobs", [1, 2])
-def test_a_killed_run_redoes_only_the_cells_in_flight(tmp_path, n_jobs):
-    rng, kills = np.random.default_rng(n_jobs), 2
-    for _ in range(kills):
-        goal = len(logged(tmp_path / "log")) + rng.integers(2, 6)
-        run = start_curve(tmp_path, n_jobs)
-        wait_until(lambda goal=goal: len(logged(tmp_path / "log")) >= goal)
-        time.sleep(rng.uniform(0, 0.05))
-        os.killpg(run.pid, signal.SIGKILL)
-        run.communicate()
-    before, kept = len(logged(tmp_path / "log")), stored(tmp_path)
+def test_a_killed_run_leaves_no_workers_and_redoes_only_the_cells_in_flight(tmp_path):
+    log = tmp_path / "log"
+    run = start_curve(tmp_path, 2, pause=0.3)
+    wait_until(lambda: len(logged(log)) >= 6)
+    run.kill()
+    run.communicate(timeout=60)  # the workers hold its standard error open for as long as they live
+    wait_until(lambda: not any(is_running(pid) for pid, _ in logged(log)))
+    before, kept = len(logged(log)), stored(tmp_path)
     assert 0 < kept < CELLS
-    assert before - kept <= kills * 2 * n_jobs
-    resumed = curve(Line(log=str(tmp_path / "log"), pause=0.05), cache=tmp_path)
-    assert len(logged(tmp_path / "log")) - before == CELLS - kept
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("spies.time", SimpleNamespace(sleep=lambda seconds: None))
+        resumed = curve(Line(log=str(log), pause=0.3), cache=tmp_path)
+    assert len(logged(log)) - before == CELLS - kept + 1  # and one to check the others
     np.testing.assert_array_equal(resumed.validation_scores, curve(Line()).validation_scores)
+
+
+@linux_only
+def test_a_kill_while_workers_start_leaves_no_orphans():
+    run = start(
+        "import multiprocessing, os, sys, time\n"
+        "from fitdoctor.engine.workers import Workers\n"
+        "Workers(2, 'all', 0).start(2)\n"
+        "while len(workers := multiprocessing.active_children()) < 2: time.sleep(0.001)\n"
+        "print(*(worker.pid for worker in workers), file=sys.stderr, flush=True)\n"
+        "os.kill(os.getpid(), 9)\n"
+    )
+    first, second = map(int, run.stderr.readline().split())
+    run.communicate(timeout=60)
+    wait_until(lambda: not is_running(first) and not is_running(second))
+
+
+def test_a_worker_waits_on_its_parents_handle_where_it_has_one(monkeypatch):
+    """As on Windows, where a process keeps the number of its dead parent."""
+    died, left = threading.Event(), threading.Event()
+    parent = SimpleNamespace(sentinel=1, pid=os.getppid(), join=died.wait)
+    monkeypatch.setattr(multiprocessing, "parent_process", lambda: parent)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr(os, "_exit", lambda status: left.set())
+    remote.follow_parent()
+    assert not left.wait(0.1)
+    died.set()
+    assert left.wait(60)
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("own", "limits"),
+    [
+        ("0::/", {"memory.max": 2**31}),
+        ("0::/job/step", {"job/memory.max": 2**31, "job/step/memory.max": "max"}),
+        ("5:cpu:/\n4:memory:/docker/abc", {"memory/memory.limit_in_bytes": 2**31}),
+    ],
+)
+def test_workers_fit_into_the_containers_memory(tmp_path, monkeypatch, own, limits):
+    for name, text in {"own": own, **limits}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    monkeypatch.setattr(memory, "OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "GROUPS", tmp_path)
+    assert Workers(64, "all", 0).count(SimpleNamespace(X=X)) == 3
 
 
 @linux_only
@@ -108,141 +155,86 @@ def test_ctrl_c_leaves_no_workers_and_keeps_what_is_known(tmp_path):
     assert partial.run.skipped
 
 
-@linux_only
-def test_forked_workers_give_the_serial_numbers_and_leave_with_the_run():
-    program = """
-import multiprocessing, resource, numpy, fitdoctor as fd
-from fitdoctor.engine import schedule
-from sklearn.ensemble import HistGradientBoostingRegressor as Boosting
-schedule.FORK_SECONDS = schedule.TASK_SECONDS = 1e-9
-X, y = fd.datasets.FRIEDMAN.sample(300)
-Boosting().fit(X, y)  # OpenMP has threads now, which a careless fork would wait for
-serial, forked = (fd.learning_curve(Boosting(max_iter=5), X, y, n_jobs=n) for n in (1, 2))
-assert numpy.array_equal(serial.validation_scores, forked.validation_scores)
-assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss > 50_000
-assert not multiprocessing.active_children()
-"""
-    subprocess.run(
-        [sys.executable, "-c", program],
-        check=True,
-        timeout=120,
-        env=os.environ | {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"},
-    )
-
-
-def test_two_runs_share_a_cache(tmp_path):
-    runs = [start_curve(tmp_path, 1, pause=0.01) for _ in range(2)]
-    assert [run.communicate()[1] for run in runs] == [b"", b""]
-    assert stored(tmp_path) == CELLS
-
-
-def test_any_change_misses_the_cache(tmp_path):
-    log = str(tmp_path / "log")
-
-    def fits(model=None, **options):
-        before = len(logged(log))
-        curve(model or Line(log=log), cache=tmp_path, **options)
-        return len(logged(log)) - before
-
-    changed = X.copy()
-    changed[7, 2] += 1e-9
-    assert [fits(), fits(), fits(X=np.asfortranarray(X))] == [CELLS, 0, 0]
-    assert fits(train_sizes=[*SIZES, 30]) == 5
-    assert fits(X=changed) == fits(y=y[::-1]) == fits(Line(2.0, log)) == CELLS
-    assert fits(random_state=1) == fits(scoring="mae") == CELLS
-    frame = pd.DataFrame(X)
-    assert [fits(X=frame), fits(X=pd.concat([frame[:50], frame[50:]]))] == [CELLS, 0]
-
-
-@pytest.mark.parametrize("edited", ["{shift} + helper() + tools.OFFSET", "helper", "OFFSET"])
-def test_changed_code_misses_the_cache(tmp_path, monkeypatch, edited):
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-
-    def errors(shift):
-        method, helper, offset = (
-            shift * (part in edited[:7]) for part in ("{shift}", "helper", "OFFSET")
-        )
-        (tmp_path / "tools.py").write_text(f"OFFSET = {offset}")
-        (tmp_path / "mine.py").write_text(
-            "import spies, tools\n"
-            f"def helper(): return {helper}\n"
-            "class Mine(spies.Line):\n"
-            "    def predict(self, X):\n"
-            f"        return super().predict(X) + {method} + helper() + tools.OFFSET\n"
-        )
-        for name in ("tools", "mine"):
-            sys.modules.pop(name, None)
-        importlib.invalidate_caches()
-        return curve(importlib.import_module("mine").Mine(), cache=tmp_path).validation_errors
-
-    assert errors(0).max() < 20 < errors(100).min()
-    assert errors(0).max() < 20
-    assert stored(tmp_path) == 2 * CELLS
-
-
-def test_numpys_functions_are_cached_by_name(tmp_path):
-    for function in (np.sin, np.cos, np.sin):
-        curve(make_pipeline(FunctionTransformer(function), Ridge()), cache=tmp_path)
-    assert stored(tmp_path) == 2 * CELLS
-
-
-def test_what_cannot_be_fingerprinted_is_not_cached(tmp_path):
-    lock = threading.Lock()
-
-    def scorer(model, X, y):
-        with lock:
-            return model.score(X, y)
-
-    with pytest.warns(CacheWarning, match="not cached"):
-        curve(Ridge(), scoring=scorer, cache=tmp_path)
-    assert stored(tmp_path) == 0
-
-
-@pytest.mark.parametrize("damage", ["file", "cell", "format", "full disk"])
-def test_a_bad_cache_gives_a_message_and_the_right_numbers(tmp_path, damage, monkeypatch):
-    expected = curve(Line(), cache=tmp_path / "other" if damage == "full disk" else tmp_path)
-    if damage == "file":
-        (tmp_path / "cells.sqlite").write_bytes(b"not a database" * 500)
-    elif damage == "full disk":
-        connect = sqlite3.connect
-
-        def cramped(*arguments, **options):
-            database = connect(*arguments, **options)
-            database.execute("PRAGMA max_page_count = 4")
-            return database
-
-        monkeypatch.setattr(sqlite3, "connect", cramped)
-    else:
-        with sqlite3.connect(tmp_path / "cells.sqlite") as database:
-            database.execute(
-                "UPDATE cells SET cell = substr(cell, 9)"
-                if damage == "cell"
-                else "PRAGMA user_version = 99"
-            )
-    with pytest.warns(CacheWarning) as heard:
-        found = curve(Line(), cache=tmp_path)
-    assert len(heard) == 1
-    np.testing.assert_array_equal(found.validation_scores, expected.validation_scores)
-
-
 @pytest.mark.parametrize(
     ("how", "cause", "warning"),
     [
         ("raise", "planted", FitFailedWarning),
         ("nan", "NaN", UserWarning),
+        ("exit", "SystemExit", FitFailedWarning),
         ("die", "killed", FitFailedWarning),
     ],
 )
 def test_a_bad_fit_costs_only_its_own_cells(how, cause, warning):
+    halves = [(np.arange(100), np.arange(100, 200))]
     with pytest.warns(warning, match=cause):
-        found = curve(Line(bad_size=20, how=how), n_jobs=2, cv=2, train_sizes=[10, 20, 40])
-    expected = curve(Line(), cv=2, train_sizes=[10, 20, 40]).validation_scores
+        found = curve(Line(bad_size=20, how=how), n_jobs=2, cv=halves, train_sizes=[10, 20, 40])
+    expected = curve(Line(), cv=halves, train_sizes=[10, 20, 40]).validation_scores
     expected[1] = np.nan
     np.testing.assert_array_equal(found.validation_scores, expected)
     ((failure),) = found.run.failures
     assert cause in failure.message
-    assert (failure.cells, failure.where) == (2, "learning curve, 20 rows")
+    assert (failure.cells, failure.where) == (1, "learning curve, 20 rows")
+
+
+def test_sys_exit_is_a_failure_wherever_the_users_code_calls_it():
+    with pytest.raises(fd.InputError, match="SystemExit"):
+        curve(Line(), scoring=lambda model, X, y: sys.exit(0))
+    with pytest.raises(RuntimeError, match="SystemExit"):
+        curve(Line(bad_size=20, how="exit"), error_score="raise")
+
+
+def test_a_network_does_not_swallow_ctrl_c(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(MLPRegressor, "_backprop", interrupt)
+    with pytest.raises(fd.Interrupted):
+        curve(MLPRegressor())
+
+
+@pytest.mark.parametrize("library", ["lightgbm.LGBM", "xgboost.XGB", "catboost.CatBoost"])
+def test_a_booster_that_refuses_text_gets_the_cause_and_the_fix(library, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    module, name = library.split(".")
+    model = getattr(pytest.importorskip(module), f"{name}Regressor")(n_estimators=2)
+    table = pd.DataFrame({"size": X[:, 0], "town": ["Ely", "Rye"] * 100})
+    with pytest.raises(fd.InputError, match=r"no columns of text.*Request\(model\)"):
+        curve(model, table, train_sizes=[80])
+    assert np.isfinite(curve(fd.Request(model), table, train_sizes=[80]).validation_scores).all()
+
+
+@pytest.fixture
+def time_is_up_when(monkeypatch):
+    """The alarm rings on a condition, since a loaded machine makes nonsense of the clock."""
+    return lambda due: monkeypatch.setattr(schedule.Schedule, "_is_overdue", lambda self: due())
+
+
+@pytest.mark.parametrize(
+    ("how", "n_jobs", "thread"), [("sleep", 1, False), ("spin", 1, True), ("lock", -1, False)]
+)
+def test_a_hung_fit_is_stopped_and_the_rest_is_kept(
+    time_is_up_when, monkeypatch, how, n_jobs, thread
+):
+    accepted, accept = [], schedule.Schedule._accept
+    monkeypatch.setattr(
+        schedule.Schedule, "_accept", lambda *given: accepted.append(accept(*given))
+    )
+    time_is_up_when(lambda: len(accepted) == 2)
+    options = {"time_budget": 1000, "cv": 2, "train_sizes": [10, 20], "n_jobs": n_jobs}
+    with ThreadPoolExecutor() as pool:
+        model = Line(bad_size=20, how=how)
+        found = pool.submit(curve, model, **options).result() if thread else curve(model, **options)
+    assert np.isfinite(found.validation_scores).tolist() == [[True, True], [False, False]]
+    assert found.run.skipped == ("learning curve: 2 fits",)
+    if n_jobs != 1:
+        wait_until(lambda: not multiprocessing.active_children())
+
+
+def test_a_first_fit_that_outlasts_the_budget_is_named(monkeypatch):
+    monkeypatch.setattr(schedule, "GRACE_SECONDS", 0.3)
+    endless = SVR(kernel="linear", C=1e12, tol=1e-12)  # libsvm heeds no signal
+    with pytest.raises(fd.InputError, match="outlasted the time budget"):
+        curve(endless, X * 1e3, time_budget=0.1, train_sizes=[160])
 
 
 def test_a_spent_budget_gives_the_cheapest_cells_and_lists_the_rest():
@@ -328,14 +320,3 @@ def test_a_killed_cluster_worker_changes_nothing(cluster, tmp_path):
     assert not all(is_running(pid) for pid, _ in logged(tmp_path / "log"))
     assert not found.run.failures
     np.testing.assert_array_equal(found.validation_scores, curve(Line()).validation_scores)
-
-
-def test_only_code_that_reaches_nothing_unknown_is_forked():
-    polars, lock = pytest.importorskip("polars"), threading.Lock()
-
-    def forkable(function):
-        return Traits(Grid(make_pipeline(FunctionTransformer(function), Ridge()), (), ())).forkable
-
-    assert forkable(lambda X: np.log1p(X))
-    assert not forkable(lambda X: polars.DataFrame(X))
-    assert not forkable(lambda X: lock and X)

@@ -1,6 +1,8 @@
 """A learning curve from a table of logged errors."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from math import inf
 
@@ -14,6 +16,7 @@ SIZE_WORDS = ("size", "rows", "samples", "examples")
 ERROR_WORDS = ("val", "test", "dev", "error", "loss")
 SCORE_WORDS = ("acc", "auc", "f1", "r2", "score")
 LOSS_WORDS = ("err", "loss", "brier")
+STEP_WORDS = ("epoch", "step", "iter", "iteration", "round", "batch", "update", "seen")
 HOLDS_SCORES = "The log seems to hold scores, where higher is better. Name one with --score."
 
 
@@ -36,6 +39,12 @@ def read_log(
     if error and score:
         raise InputError("Give --error or --score, not both.")
     names = list(log.columns)
+    if steps := _steps(log, size):
+        raise InputError(
+            f"The column {steps!r} counts steps of training, and these are not rows: it cannot "
+            f"show what more data would bring.{_best_step(log, steps, error, score)} For a "
+            "forecast, train on several numbers of rows, and log each in a column named 'rows'."
+        )
     size = _column(names, size, "--size", SIZE_WORDS, also="n")
     names.remove(size)
     train = train and find_column(names, train)
@@ -56,6 +65,33 @@ def read_log(
     perfect = 100 if log[measured].max() > 1 else 1
     train_errors = None if trained is None else perfect - trained
     return LoggedCurve(perfect - values, train_errors, f"{perfect} - {measured}", perfect)
+
+
+def _steps(log: pd.DataFrame, size: str | None) -> str | None:
+    """The column of epochs or steps, if the log runs along that and not along training sizes."""
+    names = [find_column(list(log.columns), size)] if size else list(log.columns)
+    names = [name for name in names if log[name].nunique() > 1]
+    words = {name: re.findall("[a-z]+|[A-Z][a-z]+|[A-Z]+", name) for name in names}
+    # By the last word, since "epoch_loss" is a loss.
+    last = {name: "".join(words[name][-1:]).lower().removesuffix("s") for name in names}
+    steps = [name for word in STEP_WORDS for name in names if last[name] == word]
+    others = [name.lower() for name in names if name not in steps]
+    has_sizes = any(name == "n" or any(word in name for word in SIZE_WORDS) for name in others)
+    return steps[0] if steps and not has_sizes else None
+
+
+def _best_step(log: pd.DataFrame, steps: str, error: str | None, score: str | None) -> str:
+    names = [name for name in log.select_dtypes("number") if name != steps]
+    held_out = [name for name in names if re.search("val|test|dev", name.lower())] or names
+    likely = [name for name in held_out if not _is_score(name)] or held_out
+    with suppress(InputError):
+        named = error or score
+        measured = _column(names if named else likely, named, "", (*LOSS_WORDS, *SCORE_WORDS))
+        if len(means := log.groupby(steps)[measured].mean().dropna()):
+            best = means.idxmax() if score or _is_score(measured) else means.idxmin()
+            at = f"{best:.10g}" if isinstance(best, float) else best
+            return f" The best is {steps} {at}, where {measured} is {means[best]:.4g}."
+    return " To see the best one, name a column with --error or --score."
 
 
 def _guess_errors(names: list[str], train: str | None) -> tuple[str, str | None]:

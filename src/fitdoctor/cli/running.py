@@ -3,7 +3,7 @@
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from rich.console import Console
 
 from fitdoctor.cli.options import COMMAND_LINE, Output, Reading, Running
+from fitdoctor.cli.stdout import for_the_result
 from fitdoctor.errors import InputError, Interrupted
 from fitdoctor.report.terminal import show
 from fitdoctor.results.files import check_kind, check_writable, write_atomically
@@ -51,11 +52,10 @@ def run(
     options = {"time_budget": running.time_budget, "cache": running.cache, "n_jobs": running.jobs}
     with nullcontext() if running.cluster is None else _cluster(running.cluster):
         try:
-            with redirect_stdout(sys.stderr):  # a talkative model must not get into the JSON
-                result = analysis(**options, random_state=running.seed)
-                if output.report and hasattr(result, "with_surface"):
-                    result = result.with_surface()
-                result = _with_notes(result, notes, code)
+            result = analysis(**options, random_state=running.seed)
+            if output.report and hasattr(result, "with_surface"):
+                result = result.with_surface()
+            result = _with_notes(result, notes, code)
         except Interrupted as stop:
             if stop.partial is not None:
                 vars(stop.partial).setdefault("findings", ())  # no audit now
@@ -64,6 +64,7 @@ def run(
     deliver(result, output)
 
 
+@for_the_result()
 def deliver(result: Any, output: Output) -> None:
     """Files first: a reader that closes the pipe early must not cost them."""
     try:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +16,7 @@ from fitdoctor.problem.splits import Split
 from fitdoctor.stats.folds import Measured
 
 LEARNED = "learned"  # kept like predictions: a fit's rounds and its searches' picks, as JSON
+FAILURES = (Exception, SystemExit)  # a model that calls sys.exit has failed, and no more
 
 
 class Declined(Exception):
@@ -31,7 +32,7 @@ def declining() -> Iterator[None]:
     """Around the user's own code: if it raises, real fits show which cells that costs."""
     try:
         yield
-    except Exception as error:
+    except FAILURES as error:
         raise Declined from error
 
 
@@ -85,6 +86,29 @@ class Piece:
     @property
     def failed(self) -> bool:
         return any(trouble.is_failure for trouble in self.troubles)
+
+    @property
+    def arrays(self) -> dict[str, Any]:
+        """All its numbers that a refit repeats."""
+        replicates = {} if self.replicates is None else {"replicates": self.replicates}
+        return {"scores": np.array([self.train, self.validation]), **replicates, **self.predictions}
+
+    def cells(self) -> Iterator[tuple[int, "Piece"]]:
+        """Each setting, with a piece of its own."""
+        for at, setting in enumerate(self.settings):
+            yield (
+                setting,
+                replace(
+                    self,
+                    settings=[setting],
+                    train=self.train[:, [at]],
+                    validation=self.validation[:, [at]],
+                    replicates=None if self.replicates is None else self.replicates[[at]],
+                    predictions={
+                        method: values[[at]] for method, values in self.predictions.items()
+                    },
+                ),
+            )
 
 
 class Cells:

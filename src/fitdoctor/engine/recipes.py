@@ -8,7 +8,7 @@ from sklearn import get_config
 from sklearn.pipeline import Pipeline
 
 from fitdoctor.arrays import as_float64, size_in_bytes, take
-from fitdoctor.engine.fingerprint import Fingerprinter, Unknowable
+from fitdoctor.engine.fingerprint import Fingerprint, Unknowable
 from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.sweeps import SHARED
 from fitdoctor.engine.sweeps.base import Steps, Sweep, is_ordinary
@@ -79,6 +79,6 @@ def _is_dense(problem: Problem) -> bool:
 
 def _recipe(sweep: Sweep, prefix: Steps) -> Recipe:
     try:
-        return Recipe(sweep, prefix, Fingerprinter().of(prefix) if prefix else "")
+        return Recipe(sweep, prefix, Fingerprint(prefix).digest if prefix else "")
     except Unknowable:
         return Recipe(sweep, prefix, uuid.uuid4().hex)

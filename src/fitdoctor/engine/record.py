@@ -15,7 +15,19 @@ from fitdoctor.phrases import count
 
 MOST_CAUSES = 5
 ENCODE = "To have words and gaps encoded, pass fitdoctor.Request(model) as the model."
+TEXT = (
+    "The model takes no columns of text as they are. Pass fitdoctor.Request(model) as the model to "
+    "have them encoded, or {}."
+)
 HINTS = {
+    ("fit", "pandas dtypes must be int, float or bool"): TEXT.format(
+        "give them the dtype category"
+    ),
+    ("fit", "dtypes for data must be int, float, bool"): TEXT.format(
+        "give them the dtype category and set enable_categorical=True"
+    ),
+    ("fit", "Bad value for num_feature"): TEXT.format("list them in cat_features"),
+    ("fit", "cat_features list"): TEXT.format("list them in cat_features"),
     ("fit", "could not convert string"): ENCODE,
     ("fit", "X contains NaN"): ENCODE,
     ("score", "'sample_weight'"): "The metric takes no weights. Choose another, or leave them out.",

@@ -1,5 +1,6 @@
 """What is sent to a worker process, and what runs there."""
 
+import multiprocessing
 import os
 import signal
 import threading
@@ -47,10 +48,13 @@ def greet() -> None:
 def follow_parent() -> None:
     """Leave Ctrl-C to the parent, and do not outlive it, even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = os.getppid()
+    # As noted when this process was made: by now, it may have been handed to another parent.
+    parent: Any = multiprocessing.parent_process()
 
     def watch() -> None:
-        while os.getppid() == parent:
+        if parent.sentinel is not None:  # on Windows, where getppid never changes
+            parent.join()
+        while parent.sentinel is None and os.getppid() == parent.pid:
             time.sleep(0.5)
         os._exit(0)
 

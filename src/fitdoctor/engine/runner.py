@@ -14,6 +14,7 @@ from fitdoctor.engine.cache import Cache
 from fitdoctor.engine.costs import Costs
 from fitdoctor.engine.grid import Cells, Grid
 from fitdoctor.engine.progress import Progress
+from fitdoctor.engine.reuse import Reuse
 from fitdoctor.engine.schedule import Schedule
 from fitdoctor.engine.tasks import forget_subsets
 from fitdoctor.engine.workers import Workers
@@ -42,9 +43,9 @@ class Engine:
         if cache is not None and not isinstance(cache, str | os.PathLike):
             raise ArgumentError(f"cache must be the path of a folder; got {cache!r}.")
         self.budget = inf if time_budget is None else float(time_budget)
-        self.deadline = time.time() + self.budget
+        self.end = self.deadline = time.time() + self.budget  # the deadline can be brought forward
         self.workers = Workers(n_jobs, pre_dispatch, verbose)
-        self.cache = None if cache is None else Cache(cache)
+        self.reuse = None if cache is None else Reuse(Cache(cache))
         self.costs, self.progress = Costs(), Progress()
         self.interrupted = False
         self.serial_seconds = 0.0  # spent here on work that workers could have shared
@@ -92,7 +93,7 @@ class Engine:
     ) -> None:
         self.progress.close()
         forget_subsets()
-        if self.cache is not None:
-            self.cache.close()
+        if self.reuse is not None:
+            self.reuse.cache.close()
         if self.interrupted and isinstance(error, Exception):
             raise Interrupted from None  # too little was finished to say anything

@@ -5,7 +5,7 @@ import pickle
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import closing, nullcontext
 from functools import cache
@@ -16,12 +16,13 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from fitdoctor.arrays import size_in_bytes
-from fitdoctor.engine.cache import Cache
+from fitdoctor.engine.alarm import Overdue, alarm
 from fitdoctor.engine.costs import Costs
-from fitdoctor.engine.grid import Cells, Piece, Trouble
+from fitdoctor.engine.grid import Cells, Grid, Piece, Trouble
 from fitdoctor.engine.progress import Progress
 from fitdoctor.engine.recipes import choose_recipe
 from fitdoctor.engine.remote import Parcel
+from fitdoctor.engine.reuse import Found, Place, Reuse
 from fitdoctor.engine.tasks import Task, compute, divide
 from fitdoctor.engine.workers import Workers
 from fitdoctor.models.given import traits
@@ -33,12 +34,16 @@ TASK_SECONDS = 0.004  # a task shorter than this costs more to send than to do
 BYTES_PER_SECOND = 2e8  # at which the data reaches them
 LARGE_BYTES = 10**8
 FEW_ROWS = 10_000
+GRACE_SECONDS, GRACE_SHARE = 5.0, 0.1  # of the budget; both are allowed to a fit that runs over
 KILLED = Trouble("fit", "The fit killed its worker process: it crashed or ran out of memory.")
+STOPPED = Trouble("fit", "The fit was stopped, because it outlasted the time budget.")
 
 
 class Resources(Protocol):
     workers: Workers
-    cache: Cache | None
+    reuse: Reuse | None
+    budget: float
+    end: float
     costs: Costs
     progress: Progress
     serial_seconds: float
@@ -66,30 +71,59 @@ class Schedule:
         self.is_large = self.size > LARGE_BYTES
         self.busy_cores = 1.0
         self.next_look = 0.0
+        self.late_from = max(engine.end, time.time())
+        self.keep: Callable[[Found], None] | None = None  # is given the finished cells
+        self.running: Task | None = None  # here, or the first that was sent to the workers
         self.has = cache(lambda trait, grid: trait(grid.estimator))
 
     def complete(self) -> None:
+        reuse, hurried = self.engine.reuse, self.deadline < inf
+        try:
+            with alarm(self._is_overdue) if hurried else nullcontext():
+                if reuse is not None:
+                    reuse.fill(self.problem, self.results, self._refit, hurried)
+                    self.keep = reuse.store
+                self._compute({grid: ~cells.done for grid, cells in self.results.items()})
+        except Overdue:
+            # Its cells count as skipped, unless that would leave no word on why there is no answer.
+            if (task := self.running) and self._is_needed(task):
+                self._accept(task, task.failure(STOPPED, []), 0.0)
+
+    def _refit(self, places: list[Place]) -> Found:
+        found: Found = {}
+        wanted = {grid: np.zeros_like(cells.done) for grid, cells in self.results.items()}
+        for grid, setting, split in places:
+            wanted[grid][setting, split] = True
+        self.keep = found.update
+        self._compute(wanted)
+        return found
+
+    def _compute(self, wanted: dict[Grid, Any]) -> None:
         tasks = []
-        for grid, cells in self.results.items():
-            for piece in self.engine.cache.load(self.problem, grid) if self.engine.cache else ():
-                cells.add(piece)
-            tasks += divide(grid, choose_recipe(grid, self.problem), ~cells.done)
+        for grid, cells in wanted.items():
+            tasks += divide(grid, choose_recipe(grid, self.problem), cells) if cells.any() else []
         self.queue.extend(sorted(tasks, key=lambda task: _turn(task, self.deadline < inf)))
         watch = threading.Event()
         if len(tasks) > 1 and self.engine.workers.n_jobs != 1:
             threading.Thread(target=self._watch, args=[watch], daemon=True).start()
         try:
             while self.queue:
-                if self._belongs_in_workers():
+                if time.time() > self._latest_start(self.queue[0]):
+                    self.queue.popleft()
+                elif self._belongs_in_workers():
                     self._in_workers()
                 else:
                     self._here(self.queue.popleft())
         finally:
             watch.set()
 
+    def _is_overdue(self) -> bool:
+        if self.engine.workers.are_starting():  # which is no fault of a fit's
+            self.late_from = max(self.late_from, time.time())
+        return time.time() > self.late_from + GRACE_SECONDS + GRACE_SHARE * self.engine.budget
+
     def _here(self, task: Task) -> None:
-        if time.time() > self._latest_start(task):
-            return
+        self.running = task
         self.started, cpu = time.perf_counter(), time.process_time() if self.is_large else 0.0
         # Threads that wait for one another spin, which is ruinous when a core is busy.
         spins = task.rows < FEW_ROWS and self.has(traits.has_small_jobs, task.grid)
@@ -106,6 +140,10 @@ class Schedule:
         if self.deadline == inf:
             # Ending on shorter tasks lets the workers finish together.
             self.queue.extend([self.queue.pop() for _ in range(len(self.queue) // 3)])
+        elif (workers := self.engine.workers).is_local and not workers.are_ready(
+            max(self.count, 2)
+        ):
+            workers.start(max(self.count, 2))  # apart, so that the alarm allows for it
         for suspect in self._send(self.queue):
             if self._send(deque([suspect])):  # it killed a worker on its own too
                 self._accept(suspect, suspect.failure(KILLED, []) if suspect.refits else [], 0.0)
@@ -121,7 +159,7 @@ class Schedule:
                 task = under_way[number] = queue.popleft()
                 yield Parcel.of(number, task, self.problem, self.data_key, self._latest_start(task))
 
-        workers = self.engine.workers
+        workers, self.running = self.engine.workers, queue[0]
         try:
             with closing(workers.run(parcels(), self.problem, self.count)) as outcomes:
                 for outcome in outcomes:
@@ -130,7 +168,7 @@ class Schedule:
                         self._accept(task, outcome.pieces, outcome.seconds)
         except Exception as error:
             if _cannot_travel(error):
-                workers.n_jobs, self.count = 1, 1
+                workers.are_usable, self.count = False, 1
                 self.queue.extendleft(under_way.values())
                 return []
             if not _is_death(error):
@@ -139,13 +177,19 @@ class Schedule:
 
     def _accept(self, task: Task, pieces: list[Piece], seconds: float) -> None:
         engine, cells = self.engine, self.results[task.grid]
-        if engine.cache is not None:
-            engine.cache.store(task.grid, pieces)
+        if self.keep is not None:
+            self.keep(
+                {Place(task.grid, at, p.split): cell for p in pieces for at, cell in p.cells()}
+            )
         for piece in pieces:
             cells.add(piece)
             if task.grid.raises and piece.failed:
                 first = next(trouble for trouble in piece.troubles if trouble.is_failure)
-                raise first.cause or RuntimeError(first.message)
+                raise (
+                    first.cause
+                    if isinstance(first.cause, Exception)
+                    else RuntimeError(first.message)
+                )
         if pieces and not pieces[0].failed:
             engine.costs.record(task, seconds)
         if not task.refits and sum(len(piece.settings) for piece in pieces) < task.cells:
@@ -160,12 +204,13 @@ class Schedule:
             engine.progress.show(self.stage, *counts, max(left, 0))
 
     def _latest_start(self, task: Task) -> float:
-        if self.deadline == inf:
-            return inf
-        if task.grid.essential and not np.isfinite(self.results[task.grid].validation).any():
+        if self.deadline == inf or self._is_needed(task):
             return inf
         costs = self.engine.costs
         return self.deadline - (costs.predict(task, least_growth=1) or costs.latest)
+
+    def _is_needed(self, task: Task) -> bool:
+        return task.grid.essential and not np.isfinite(self.results[task.grid].validation).any()
 
     def _work_left(self) -> float:
         """Seconds on one core. A task of an unknown kind is taken to be like the known ones."""
@@ -176,7 +221,9 @@ class Schedule:
 
     def _belongs_in_workers(self) -> bool:
         workers, task = self.engine.workers, self.queue[0]
-        if workers.n_jobs == 1:
+        if workers.are_usable and workers.is_local and self._may_hang(task):
+            return self._count() > 0
+        if workers.n_jobs == 1 or not workers.are_usable:
             return False
         # Whoever names a backend, or a number of workers for a model that may crash, means it.
         named = (workers.n_jobs or 0) > 1 and not self.has(traits.is_known, task.grid)
@@ -190,6 +237,14 @@ class Schedule:
         if not left and self.engine.serial_seconds > SEND_SECONDS:
             left = START_SECONDS / 2  # unknown fits, in an analysis whose others were worth sending
         return self._repays(left, SEND_SECONDS) and workers.are_ready(self.count)
+
+    def _may_hang(self, task: Task) -> bool:
+        """Past a budget, in compiled code: that can be stopped only with its process."""
+        if self.deadline == inf:
+            return False
+        affordable = self.engine.workers.n_jobs != 1 and self.engine.budget >= 2 * START_SECONDS
+        unknown = affordable and not self.has(traits.is_known, task.grid)
+        return unknown or self.has(traits.ignores_signals, task.grid)
 
     def _repays(self, left: float, threshold: float) -> bool:
         sending = self.size / BYTES_PER_SECOND
@@ -207,7 +262,7 @@ class Schedule:
     def _watch(self, finished: threading.Event) -> None:
         """Start workers as soon as the job proves long, even in the middle of its first fit."""
         workers = self.engine.workers
-        while workers.is_local and not finished.wait(0.05):
+        while workers.is_local and workers.are_usable and not finished.wait(0.05):
             running = time.perf_counter() - self.started
             left = self._work_left() or (0.0 if self.is_large else running * len(self.queue))
             left = min(left + self.engine.serial_seconds, self.deadline - time.time())

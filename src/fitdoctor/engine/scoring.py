@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from fitdoctor.arrays import Floats, Index, take
-from fitdoctor.engine.grid import LEARNED, Declined, Grid, Piece, Trouble
+from fitdoctor.engine.grid import FAILURES, LEARNED, Declined, Grid, Piece, Trouble
 from fitdoctor.engine.subset import Side, Subset
 from fitdoctor.errors import InputError
 from fitdoctor.problem import formulas
@@ -52,7 +52,7 @@ def score_answers(answers: Answers, subset: Subset, grid: Grid) -> Piece:
     def attempt(work: Callable[[], Any], otherwise: Any) -> Any:
         try:
             return work()
-        except Exception as error:
+        except FAILURES as error:
             from_a_sweep = answers.model is None and not answers.is_final
             if isinstance(error, NotANumber) or (from_a_sweep and judge.is_asking):
                 raise

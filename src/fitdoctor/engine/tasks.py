@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from fitdoctor.arrays import size_in_bytes
-from fitdoctor.engine.grid import Declined, Grid, Piece, SweepFault, Trouble, declining
+from fitdoctor.engine.grid import FAILURES, Declined, Grid, Piece, SweepFault, Trouble, declining
 from fitdoctor.engine.recipes import Recipe
 from fitdoctor.engine.scoring import NotANumber, describe, score_answers
 from fitdoctor.engine.subset import Subset
@@ -24,6 +24,7 @@ from fitdoctor.problem.data import Problem
 from fitdoctor.problem.splits import Split
 
 MOST_REMEMBERED, MOST_REMEMBERED_BYTES = 100, 2**26
+SWALLOWED_CTRL_C = "Training interrupted by user."  # an MLP says so, and passes for fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +82,13 @@ def compute(task: Task, problem: Problem, data_key: str) -> list[Piece]:
             pieces.extend(_pieces(task, problem, data_key))
         except NotANumber:
             raise
-        except Exception as error:
+        except FAILURES as error:
             if task.refits:
                 pieces += task.failure(Trouble("fit", describe(error), error), pieces)
             elif not isinstance(error, Declined):
                 fault = f"The sweep {task.recipe.sweep.name!r} failed ({describe(error)})."
+    if any(str(warning.message) == SWALLOWED_CTRL_C for warning in heard):
+        raise KeyboardInterrupt
     if fault:
         warnings.warn(f"{fault} Its cells are refitted, which is slower.", SweepFault, stacklevel=1)
     if pieces:

@@ -1,6 +1,5 @@
 """Run tasks in other processes through joblib: local workers, or a Dask cluster."""
 
-import os
 import threading
 import time
 import warnings
@@ -12,6 +11,7 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.parallel import BACKENDS, get_active_backend
 
 from fitdoctor.arrays import size_in_bytes
+from fitdoctor.engine.memory import usable_bytes
 from fitdoctor.engine.remote import Outcome, Parcel, follow_parent, greet, work
 from fitdoctor.errors import ArgumentError
 from fitdoctor.problem.data import Problem
@@ -40,6 +40,7 @@ class Workers:
         self.is_local = type(self.backend) is BACKENDS["loky"]
         self.is_cluster = hasattr(self.backend, "client")
         self.in_use = False
+        self.are_usable = True  # until something cannot be sent to them
         self._scattered: tuple[Any, Any] = None, None
 
     def count(self, problem: Problem) -> int:
@@ -47,10 +48,9 @@ class Workers:
         count: int = effective_n_jobs(self.n_jobs)
         if self.is_cluster:
             return count if self.n_jobs == 1 else max(count, 2)  # with one, joblib would not send
-        if self.is_local and count > 1 and hasattr(os, "sysconf"):
-            memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+        if self.is_local and count > 1:
             each = BYTES_PER_WORKER + COPIES_PER_WORKER * size_in_bytes(problem.X)
-            return max(min(count, int(0.8 * memory / each)), 1)
+            return max(int(min(count, 0.8 * usable_bytes() / each)), 1)
         return count
 
     def are_ready(self, count: int) -> bool:
@@ -82,6 +82,8 @@ class Workers:
         # X and y go as direct arguments: only those are shared instead of copied.
         calls = (delayed(work)(problem.X, problem.y, parcel) for parcel in parcels)
         ahead = "2 * n_jobs" if self.pre_dispatch == "all" else self.pre_dispatch
+        if count == 1:  # joblib would compute here, so a second worker stands idle
+            count, ahead = 2, 1
         # The multiprocessing backend gives its results only at the end.
         how = "generator_unordered" if self.backend.supports_return_generator else "list"
         options = {"return_as": how, "batch_size": 1, "pre_dispatch": ahead}
