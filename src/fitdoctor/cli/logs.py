@@ -81,7 +81,7 @@ def _steps(log: pd.DataFrame, size: str | None) -> str | None:
 
 
 def _best_step(log: pd.DataFrame, steps: str, error: str | None, score: str | None) -> str:
-    names = [name for name in log.select_dtypes("number") if name != steps]
+    names = [name for name in log.select_dtypes("number").columns if name != steps]
     held_out = [name for name in names if re.search("val|test|dev", name.lower())] or names
     likely = [name for name in held_out if not _is_score(name)] or held_out
     with suppress(InputError):
