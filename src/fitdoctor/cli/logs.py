@@ -87,8 +87,8 @@ def _best_step(log: pd.DataFrame, steps: str, error: str | None, score: str | No
     with suppress(InputError):
         named = error or score
         measured = _column(names if named else likely, named, "", (*LOSS_WORDS, *SCORE_WORDS))
-        if len(means := log.groupby(steps)[measured].mean().dropna()):
-            best = means.idxmax() if score or _is_score(measured) else means.idxmin()
+        if means := log.groupby(steps)[measured].mean().dropna().to_dict():
+            best = (max if score or _is_score(measured) else min)(means, key=means.__getitem__)
             at = f"{best:.10g}" if isinstance(best, float) else best
             return f" The best is {steps} {at}, where {measured} is {means[best]:.4g}."
     return " To see the best one, name a column with --error or --score."

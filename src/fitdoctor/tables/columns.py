@@ -1,37 +1,28 @@
-"""What one column holds, judged from all its cells."""
+"""What one column holds, judged from all its cells: numbers, dates or labels."""
 
-from collections.abc import Sequence, Set
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fitdoctor.errors import InputError
+from fitdoctor.tables import numbers
 from fitdoctor.tables.dates import are_stamps, looks_like_date, parse_dates, plain_dates
-from fitdoctor.tables.gaps import GAPS_AMONG_VALUES, SPACES
-from fitdoctor.tables.grid import Mask, Positions, Values, among, sample, to_numpy
+from fitdoctor.tables.gaps import GAPS, GAPS_AMONG_VALUES, SPACES
+from fitdoctor.tables.grid import Mask, Positions, Values, among, blanked, sample
 from fitdoctor.tables.notes import Role, quote, some
-from fitdoctor.tables.numbers import (
-    EXACT,
-    UNIT,
-    as_text,
-    looks_like_number,
-    parse_numbers,
-    plain_numbers,
-)
 from fitdoctor.tables.readings import Readings
-from fitdoctor.tables.words import as_labels
 
 MOST_STRAYS = 0.05  # the share of a column's cells that can be slips rather than labels
 FEW_VALUES = 10  # this many numbers beside a recurring word may be labels too: 2, 3, 4, "more"
-
-
-class Ready(NamedTuple):
-    """Values that the other columns have no say in, and the decimal marks they prove."""
-
-    values: Values
-    proven: Set[str] = frozenset()
+MOST_LABELS = 1000  # with more, a column holds names, keys or prose, where case may matter
+# Beside these, "NA" is North America or Namibia.
+REGIONS = ("EU", "EMEA", "APAC", "LATAM", "ASIA", "AF", "OC", "ZA", "BW", "GB", "US")
 
 
 class Parsed(NamedTuple):
@@ -43,26 +34,28 @@ class Parsed(NamedTuple):
     strays: Mask  # texts that are neither a value nor a gap
 
 
-def survey(cells: pa.ChunkedArray, role: Role, missing: Sequence[str]) -> Ready | Parsed:
+def survey(cells: pa.ChunkedArray, role: Role, missing: Sequence[str]) -> Values | Parsed:
     kind = role.kind
     if kind is None and are_stamps(role.name, sample(cells)):
         kind = "date"
         role.tell("digit_dates", "digits read as dates; --number overrides.")
     # A word for a gap stops the fast ways by itself; a code such as -999 would get through.
-    has_codes = any(looks_like_number(text) or looks_like_date(text) for text in missing)
+    has_codes = any(numbers.looks_like_number(text) or looks_like_date(text) for text in missing)
     if pa.types.is_timestamp(cells.type) or not has_codes:
-        if kind in (None, "number") and (plain := plain_numbers(cells)):
-            return Ready(*plain)
+        if kind in (None, "number") and (plain := numbers.plain_numbers(cells)):
+            role.proven.update(plain[1])
+            return plain[0]
         if kind in (None, "date") and (moments := plain_dates(cells)) is not None:
-            return Ready(moments)
+            return moments
     texts, codes = _distinct(cells, missing)
     if kind != "category" and (kind or not pa.types.is_dictionary(cells.type)):
         gaps = among(pc.utf8_lower(texts), GAPS_AMONG_VALUES)
         if gaps.all() and not among(pc.utf8_lower(texts), ["none"]).any():
-            return Ready(np.full(len(cells), np.nan))
+            return np.full(len(cells), np.nan)
         if parsed := _parse(texts, codes, gaps, kind, role):
+            role.proven.update(parsed.readings.proven)
             return parsed
-    return Ready(as_labels(texts, codes, role))
+    return as_labels(texts, codes, role)
 
 
 def _parse(
@@ -70,11 +63,12 @@ def _parse(
 ) -> Parsed | None:
     """None if the texts are better read as labels."""
     glance = [text for text in sample(texts.filter(~gaps), 60) if len(text) < 60]
-    numbers, dates = sum(map(looks_like_number, glance)), sum(map(looks_like_date, glance))
-    if not forced and max(numbers, dates) <= len(glance) / 10:
+    figures, dates = sum(map(numbers.looks_like_number, glance)), sum(map(looks_like_date, glance))
+    if not forced and max(figures, dates) <= len(glance) / 10:
         return None
-    kind = forced or ("number" if numbers >= dates else "date")
-    readings = parse_numbers(texts) if kind == "number" else parse_dates(texts, bool(forced), role)
+    kind = forced or ("number" if figures >= dates else "date")
+    is_date = kind == "date"
+    readings = parse_dates(texts, bool(forced), role) if is_date else numbers.parse_numbers(texts)
     readable, strays = readings.readable, ~readings.readable & ~gaps
     if forced and not readable.any():
         held = some(texts.filter(strays)[:4].to_pylist())
@@ -105,28 +99,71 @@ def _distinct(cells: pa.ChunkedArray, missing: Sequence[str]) -> tuple[pa.Array,
     encoded = cells.dictionary_encode(null_encoding="encode").combine_chunks()
     texts = encoded.dictionary
     if pa.types.is_floating(texts.type):
-        texts = pa.array(map(as_text, texts.to_pylist()), pa.string())
+        texts = pa.array(map(numbers.as_text, texts.to_pylist()), pa.string())
     texts = pc.utf8_trim(texts.cast(pa.string()).fill_null(""), SPACES)
     if wanted := [text.strip().lower() for text in missing]:
         # -999 is also written -999.0, in a column that has fractions.
         bare = pc.replace_substring_regex(pc.utf8_lower(texts), r"(\d)[.,]0{1,2}$", r"\1")
         texts = pc.if_else(among(bare, wanted) | among(pc.utf8_lower(texts), wanted), "", texts)
-    return texts, to_numpy(encoded.indices).astype(np.intp)
+    return texts, np.asarray(encoded.indices).astype(np.intp)
 
 
-def _why_codes(numbers: Readings) -> str | None:
+def as_labels(texts: pa.Array, codes: Positions, role: Role) -> Values:
+    """Row i holds texts[codes[i]]. A forced category keeps "NA" and letter case."""
+    labels, exact = blanked(texts, among(texts, GAPS - {"NA"})), role.kind == "category"
+    if (is_na := among(labels, ["NA"])).any():
+        others = blanked(labels, is_na)
+        if among(labels, REGIONS).any():
+            role.tell("na_label", "'NA' read as a region; --missing NA overrides.")
+        elif all(map(numbers.looks_like_number, others.drop_null()[:MOST_LABELS].to_pylist())):
+            labels = others
+        elif not exact:
+            role.tell("na_gap", "'NA' read as a gap; --category keeps it.")
+            labels = others
+    if len(labels) <= MOST_LABELS or not pc.all(pc.string_is_ascii(labels)).as_py():
+        labels = [text and unicodedata.normalize("NFC", text) for text in labels.to_pylist()]
+    if len(labels) <= MOST_LABELS and not exact:
+        labels = list(map(_one_spelling(labels, np.bincount(codes), role).get, labels))
+    words = pd.Series(labels, dtype="str")
+    if words.dtype == object:  # before pandas 3, whose gap is NaN
+        words[words.isna()] = np.nan
+    return pd.Categorical(words).take(codes) if exact else words.array.take(codes)
+
+
+def _one_spelling(labels: list[str | None], counts: Positions, role: Role) -> dict[str, str]:
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for label, rows in zip(labels, counts.tolist(), strict=True):
+        if label is not None:
+            key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+            spellings[key][label] += rows
+    if spellings.keys() <= {"true", "false"}:  # each program has its own case for these
+        return {label: key.title() for key, uses in spellings.items() for label in uses}
+    chosen = {}
+    for key, uses in spellings.items():
+        usual = max(uses, key=uses.__getitem__)
+        for label, rows in uses.items():
+            # Short codes that are common in both cases differ on purpose: the genes AA, Aa, aa.
+            on_purpose = len(key) <= 2 and key != "no" and rows > uses[usual] / 3
+            chosen[label] = label if on_purpose else usual
+            if chosen[label] != label:
+                merged = f"spellings such as {quote(label)} and {quote(usual)} read as one label"
+                role.tell("label_case", f"{merged}; --category keeps them apart.")
+    return chosen
+
+
+def _why_codes(readings: Readings) -> str | None:
     """Why digits would lose something as numbers, if they would."""
-    digits = numbers.matches(r"^-?\d+$")
-    if (numbers.readable & ~digits).any():
+    digits = readings.matches(r"^-?\d+$")
+    if (readings.readable & ~digits).any():
         return None
-    if numbers.matches(r"^0\d\d").any():
+    if readings.matches(r"^0\d\d").any():
         return "its leading zeros"
-    too_long = np.abs(numbers.under(".")[digits]) >= EXACT
+    too_long = np.abs(readings.under(".")[digits]) >= numbers.EXACT
     return "whole numbers too long to hold exactly" if too_long.any() else None
 
 
 def _tell_units(texts: pa.Array, role: Role) -> None:
-    found = pc.extract_regex(texts, f"(?P<unit>{UNIT})")
+    found = pc.extract_regex(texts, f"(?P<unit>{numbers.UNIT})")
     units = sorted(found.drop_null().field("unit").unique().to_pylist())
     if len(units) > 1 or (units == ["%"] and found.null_count):
         shown = some(units) + (" or none" if found.null_count else "")

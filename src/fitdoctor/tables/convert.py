@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from fitdoctor.errors import InputError
 from fitdoctor.phrases import count
-from fitdoctor.tables.columns import Parsed, Ready, survey
+from fitdoctor.tables.columns import Parsed, survey
 from fitdoctor.tables.dates import ORDERS, are_stamps, looks_like_date
 from fitdoctor.tables.gaps import is_gap
 from fitdoctor.tables.grid import Grid, Values
@@ -20,16 +20,16 @@ from fitdoctor.tables.options import ReadOptions
 class Converter:
     """Turns each column into values, in the light of the conventions that all of them show."""
 
-    def __init__(self, grid: Grid, columns: Sequence[Ready | Parsed], options: ReadOptions) -> None:
-        self.grid, self.options = grid, options
+    def __init__(
+        self, grid: Grid, columns: Sequence[object], proven: set[str], options: ReadOptions
+    ) -> None:
+        self.grid, self.proven, self.options = grid, proven, options
         parsed = [one.readings for one in columns if isinstance(one, Parsed)]
-        self.proven = {way for one in columns if isinstance(one, Ready) for way in one.proven}
-        self.proven |= {way for one in parsed for way in one.proven}
         self.likely = {mark for one in parsed if one.kind == "number" for mark in likely_marks(one)}
 
-    def convert(self, column: Ready | Parsed, role: Role) -> Values:
-        if isinstance(column, Ready):
-            return column.values
+    def convert(self, column: Values | Parsed, role: Role) -> Values:
+        if not isinstance(column, Parsed):
+            return column
         readings, kind = column.readings, column.readings.kind
         if (rows := column.strays[column.codes]).any():
             texts = some(column.texts.filter(column.strays).to_pylist())
@@ -106,7 +106,7 @@ def text_as_dates(column: pd.Series) -> pd.Series | None:
     try:
         cells = pa.table({role.name: pa.array(column.astype(object), pa.string())})
         grid, found = Grid(cells, np.arange(len(cells))), survey(cells[0], role, ())
-        values = Converter(grid, [found], ReadOptions()).convert(found, role)
+        values = Converter(grid, [found], role.proven, ReadOptions()).convert(found, role)
     except (pa.ArrowException, ValueError):  # not text throughout, or a doubt that stops a read
         return None
     sure = values.dtype.kind == "M" and not role.remarks.keys() & {"ambiguous_date", "mixed_dates"}

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fitdoctor.tables.grid import sample, to_numpy
+from fitdoctor.tables.grid import sample
 from fitdoctor.tables.notes import Role
 from fitdoctor.tables.readings import Readings
 
@@ -53,7 +53,7 @@ def parse_dates(texts: pa.Array, forced: bool, role: Role) -> Readings:
 
     def moments(order: str) -> NDArray[np.datetime64]:
         midnights = np.array([read(text, order) for text in written], "datetime64[us]")
-        return np.asarray(midnights[to_numpy(days.indices)] + times[to_numpy(clocks.indices)])
+        return np.asarray(midnights[np.asarray(days.indices)] + times[np.asarray(clocks.indices)])
 
     return Readings("date", texts, {order: moments(order) for order in ORDERS})
 
@@ -68,12 +68,12 @@ def _last_year(years: set[int], now: int) -> int:
 def plain_dates(cells: pa.ChunkedArray) -> NDArray[np.datetime64] | None:
     """The fast way for a column of stored moments, or of ISO 8601 throughout."""
     if cells.type != pa.string():
-        return to_numpy(cells) if pa.types.is_timestamp(cells.type) else None
+        return np.asarray(cells) if pa.types.is_timestamp(cells.type) else None
     glance = sample(cells)
     for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
         with suppress(pa.ArrowInvalid):  # a cast fails slowly, so try it on a few
             if glance and glance[0][:4].isdigit() and pa.array(glance).cast(kind):
-                return to_numpy(cells.cast(kind))
+                return np.asarray(cells.cast(kind))
     return None
 
 

@@ -50,16 +50,12 @@ def text_table(columns: Iterable[Sequence[str]]) -> pa.Table:
     return pa.table(arrays, names=[str(place) for place in range(len(arrays))])
 
 
-def to_numpy(values: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
-    return np.asarray(values.to_numpy(zero_copy_only=False))
-
-
 def among(texts: pa.Array | pa.ChunkedArray, wanted: Iterable[str]) -> Mask:
-    return to_numpy(pc.is_in(texts, pa.array(wanted, pa.string())))
+    return np.asarray(pc.is_in(texts, pa.array(wanted, pa.string())))
 
 
 def matches(texts: pa.Array | pa.ChunkedArray, pattern: str) -> Mask:
-    return to_numpy(pc.match_substring_regex(texts, pattern).fill_null(False))
+    return np.asarray(pc.match_substring_regex(texts, pattern).fill_null(False))
 
 
 def blanked(texts: pa.Array | pa.ChunkedArray, where: Mask | pa.Array) -> pa.Array:

@@ -29,6 +29,7 @@ class Role:
     needed: bool = False
     ignored: bool = False
     remarks: dict[str, tuple[str, bool]] = field(default_factory=dict)
+    proven: set[str] = field(default_factory=set)  # the decimal mark or order that its cells prove
 
     def tell(self, kind: str, remark: str, serious: bool = False) -> None:
         self.remarks[kind] = remark, serious

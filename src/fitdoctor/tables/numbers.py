@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fitdoctor.tables.gaps import GAPS
-from fitdoctor.tables.grid import blanked, matches, sample, to_numpy
+from fitdoctor.tables.grid import blanked, matches, sample
 from fitdoctor.tables.readings import OTHER, Readings
 
 EXACT = 2**53  # floats hold every whole number below this
@@ -46,14 +46,14 @@ def _read(texts: pa.Array, decimal: str) -> NDArray[np.float64]:
     valid = blanked(texts, ~matches(texts, _pattern(decimal)))
     for group in (OTHER[decimal], " ", "'", "\u2019"):
         valid = pc.replace_substring(valid, group, "")
-    values = to_numpy(pc.replace_substring(valid, decimal, ".").cast(pa.float64()))
+    values = np.asarray(pc.replace_substring(valid, decimal, ".").cast(pa.float64()))
     return np.where(np.isfinite(values), values, np.nan)
 
 
 def plain_numbers(cells: pa.ChunkedArray) -> tuple[NDArray[np.number], set[str]] | None:
     """The fast way for the usual column: its values and the mark they prove, if beyond doubt."""
     if cells.type in (pa.int64(), pa.float64()):
-        values, rounded = to_numpy(cells), cells.type == pa.int64() and cells.null_count
+        values, rounded = np.asarray(cells), cells.type == pa.int64() and cells.null_count
         return None if (np.abs(values) >= (EXACT if rounded else np.inf)).any() else (values, set())
     glance = set(sample(cells) if cells.type == pa.string() else ())
     texts = glance - GAPS
@@ -72,7 +72,7 @@ def plain_numbers(cells: pa.ChunkedArray) -> tuple[NDArray[np.number], set[str]]
         if pc.any(padded).as_py():
             return None
     try:
-        values = to_numpy(cells.cast(pa.float64() if marks else pa.int64()))
+        values = np.asarray(cells.cast(pa.float64() if marks else pa.int64()))
     except pa.ArrowInvalid:
         return None
     if values.dtype.kind == "f" and (np.abs(values) >= (np.inf if marks else EXACT)).any():

@@ -19,13 +19,12 @@ from fitdoctor.tables import rows
 from fitdoctor.tables.columns import survey
 from fitdoctor.tables.convert import Converter
 from fitdoctor.tables.delimited import read_delimited
-from fitdoctor.tables.encoding import as_utf8
 from fitdoctor.tables.grid import Grid, Positions, Values
 from fitdoctor.tables.header import find_column, take_header
 from fitdoctor.tables.notes import Note, ReadWarning, Role, column_notes, quote
 from fitdoctor.tables.numbers import EXACT
 from fitdoctor.tables.options import ReadOptions
-from fitdoctor.tables.source import identify, read_bytes
+from fitdoctor.tables.source import as_utf8, identify, read_bytes
 from fitdoctor.tables.stored import READERS, read_stored
 from fitdoctor.tables.workbook import read_workbook
 
@@ -154,13 +153,14 @@ def _typed(
     """Some bad rows show only once types are known. The types are then judged without them."""
     if not len(grid) or not roles:
         raise InputError("The file has no rows of data. If its only row is data, use --header 0.")
-    roles = [replace(role, remarks={}) for role in roles]
+    roles = [replace(role, remarks={}, proven=set()) for role in roles]
     with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow's kernels release the GIL
         columns = list(pool.map(survey, grid.cells.columns, roles, repeat(options.missing)))
     heeded = [not role.ignored for role in roles]
     if (shifted := rows.shifted(grid, list(compress(columns, heeded)), notes)).any():
         return _typed(grid.without(shifted), roles, options, notes)
-    values = list(map(Converter(grid, columns, options).convert, columns, roles))
+    proven = {way for role in roles for way in role.proven}
+    values = list(map(Converter(grid, columns, proven, options).convert, columns, roles))
     if (blank := rows.without_values(grid, values, notes)).any():
         grid, values = grid.without(blank), [column[~blank] for column in values]
     if (sums := rows.closing_sums(grid, values, notes)).any():

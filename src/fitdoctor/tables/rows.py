@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from fitdoctor.errors import InputError
 from fitdoctor.phrases import count
-from fitdoctor.tables.columns import Parsed, Ready
+from fitdoctor.tables.columns import Parsed
 from fitdoctor.tables.gaps import SPACES, is_gap
-from fitdoctor.tables.grid import Grid, Mask, Values, among, matches, sample, to_numpy
+from fitdoctor.tables.grid import Grid, Mask, Values, among, matches, sample
 from fitdoctor.tables.header import are_values, is_value
 from fitdoctor.tables.notes import Note
 
@@ -25,12 +25,12 @@ _TOTALS = ["Total", "total", "TOTAL", *_SUBTOTALS]
 def drop_furniture(grid: Grid, header: list[str], notes: list[Note]) -> Grid:
     filled = np.zeros(len(grid), np.int32)
     for column in grid.cells.columns:
-        filled += to_numpy(column.is_valid()) if column.null_count else 1
+        filled += np.asarray(column.is_valid()) if column.null_count else 1
     first = grid.cells[0]
     among_values = are_values(map(str.strip, sample(first)))
     empty = filled == 0
     headers = _repeated_headers(grid, header)
-    captions = _captions(grid, (filled == 1) & to_numpy(first.is_valid()), headers, among_values)
+    captions = _captions(grid, (filled == 1) & np.asarray(first.is_valid()), headers, among_values)
     totals = among(first, _TOTALS if among_values else _SUBTOTALS)
     totals |= _closing_summaries(grid, empty | captions)
     kinds = {"repeated header": headers, "caption": captions & ~totals, "totals row": totals}
@@ -39,7 +39,7 @@ def drop_furniture(grid: Grid, header: list[str], notes: list[Note]) -> Grid:
     return grid.without(empty | headers | captions | totals)
 
 
-def shifted(grid: Grid, columns: list[Ready | Parsed], notes: list[Note]) -> Mask:
+def shifted(grid: Grid, columns: list[Values | Parsed], notes: list[Note]) -> Mask:
     """Rows that lost a separator, so that two numbers share a cell."""
     found = np.zeros(len(grid), bool)
     for column in columns:
@@ -85,7 +85,7 @@ def _repeated_headers(grid: Grid, header: list[str]) -> Mask:
     if not words:
         return np.zeros(len(grid), bool)
     # The last name: joined files leave a byte-order mark before the first.
-    found = to_numpy(pc.match_substring(grid.cells[words[-1][0]], words[-1][1]).fill_null(False))
+    found = np.asarray(pc.match_substring(grid.cells[words[-1][0]], words[-1][1]).fill_null(False))
     for place, name in words:
         if found.any():
             cells = pc.utf8_trim(grid.cells[place].filter(found), SPACES)
@@ -100,8 +100,8 @@ def _captions(grid: Grid, lone: Mask, headers: Mask, among_values: bool) -> Mask
         return found
     first, rows = grid.cells[0], np.flatnonzero(lone)
     texts = first.take(rows)
-    is_label = to_numpy(pc.is_in(texts, first.filter(~lone).combine_chunks()))
-    last_full = np.flatnonzero(~lone & to_numpy(first.is_valid())).max(initial=-1)
+    is_label = np.asarray(pc.is_in(texts, first.filter(~lone).combine_chunks()))
+    last_full = np.flatnonzero(~lone & np.asarray(first.is_valid())).max(initial=-1)
     for row, text in zip(rows[~is_label], texts.filter(~is_label).to_pylist(), strict=True):
         if is_value(text.strip()) or is_gap(text.strip()):
             continue

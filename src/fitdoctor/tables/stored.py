@@ -14,7 +14,7 @@ from pyarrow.parquet import ParquetFile
 
 from fitdoctor.errors import InputError
 from fitdoctor.tables import limits
-from fitdoctor.tables.grid import Grid
+from fitdoctor.tables.grid import Grid, Positions
 from fitdoctor.tables.header import unique_names
 from fitdoctor.tables.notes import Note, some
 from fitdoctor.tables.numbers import as_text
@@ -62,6 +62,29 @@ def _plain(values: pa.Array) -> pa.Array:
     return values.cast(pa.int64() if fits else pa.string())
 
 
+def _checked_size(table: pa.Table) -> int:
+    """Check the size with every value spelt out, at 8 bytes a cell or more, and return it."""
+    limits.check_shape(*table.shape)
+    size = sum(max(8 * len(column), sum(map(_size, column.chunks))) for column in table.columns)
+    limits.check_bytes(size)
+    return size
+
+
+def _size(values: pa.Array, uses: Positions | int = 1) -> int:
+    if pa.types.is_dictionary(values.type):
+        texts = values.dictionary
+        return _size(texts, np.bincount(values.indices.drop_null(), minlength=len(texts)))
+    if pa.types.is_run_end_encoded(values.type):
+        return _size(values.values, np.diff(values.run_ends, prepend=0))
+    if len(values) and values.type in (pa.string_view(), pa.binary_view()):
+        lengths = np.frombuffer(values.buffers()[1], np.int32, 4 * len(values))[::4]
+    elif values.type in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary()):
+        lengths = pc.binary_length(values).fill_null(0).to_numpy()
+    else:
+        return int(values.nbytes * np.mean(uses)) if len(values) else 0
+    return int((lengths * uses).sum())
+
+
 def _parquet(data: bytes) -> pa.Table:
     file = ParquetFile(pa.BufferReader(data))
     groups = map(file.metadata.row_group, range(file.num_row_groups))
@@ -79,7 +102,7 @@ def _parquet(data: bytes) -> pa.Table:
         limits.check_bytes(size)
     table = ParquetFile(pa.BufferReader(data), read_dictionary=compact).read()
     table.validate(full=True)
-    limits.check_table(table)
+    _checked_size(table)
     spelt = [
         column if column.type.id == stored.id else column.cast(column.type.value_type)
         for column, stored in zip(table.columns, file.schema_arrow.types, strict=True)
@@ -103,7 +126,7 @@ def _folder(folder: Path) -> pa.Table:
             if key not in part.column_names:
                 label = unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "")
                 part = part.append_column(key, pa.repeat(label, len(part)))
-        limits.check_bytes(size := size + limits.check_table(part))
+        limits.check_bytes(size := size + _checked_size(part))
         parts[re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))] = part  # 2 before 10
     if len({frozenset(part.column_names) for part in parts.values()}) != 1:
         raise InputError(f"{folder} is a folder, and not of parts with the same columns.")
@@ -118,7 +141,7 @@ def _feather(data: bytes) -> pa.Table:
     limits.check_bytes(int(sizes[sizes < 2**36].sum()))
     table = pa.ipc.open_file(data).read_all()
     table.validate(full=True)
-    limits.check_table(table)
+    _checked_size(table)
     return table
 
 
