@@ -2,7 +2,9 @@
 
 import json
 import os
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ from fitdoctor.errors import InputError
 from fitdoctor.forecasting.result import Forecast
 from fitdoctor.planning.result import Plan
 from fitdoctor.results.base import FORMAT
+from fitdoctor.results.origin import Origin
 from fitdoctor.results.summary import from_plain
 
 RESULTS = (
@@ -38,14 +41,33 @@ RESULTS = (
 def load(source: str | os.PathLike[str] | Mapping[str, Any]) -> Any:
     """The result in a JSON file, or in what `to_dict` gave.
 
-    It can be plotted and reported. It holds no data and no estimators: remedies keep their code.
+    Parameters
+    ----------
+    source : path or mapping
+        A file that `save` or `--json` wrote, or the summary itself.
+
+    Returns
+    -------
+    Result
+        Of the kind that was saved. It can be printed, plotted and reported, and its forecast gives
+        the same answers. It holds no data and no estimators: remedies keep their code.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, is damaged, or has a later format.
+
+    Notes
+    -----
+    Only JSON is read, and nothing in it is run. Every stored value is kept as it is; a field that
+    an earlier release did not write gets its default.
     """
     name = "The summary" if isinstance(source, Mapping) else os.fspath(source)
     try:
-        data = source if isinstance(source, Mapping) else json.loads(Path(source).read_bytes())
+        data = source if isinstance(source, Mapping) else _parsed(Path(source).read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{name} is not JSON ({error}).") from None
     if not isinstance(data, Mapping) or "format" not in data:
         raise InputError(f"{name} has no format, so it is not a result that fitdoctor saved.")
@@ -54,11 +76,29 @@ def load(source: str | os.PathLike[str] | Mapping[str, Any]) -> Any:
             f"{name} has format {data['format']!r}, and this release reads format {FORMAT}. "
             "Upgrade fitdoctor."
         )
-    try:
+    with blaming(name):
         result = from_plain(data, {result.KIND: result for result in RESULTS}[data["kind"]])
-        vars(result)["loaded_from"] = dict(data)
+        vars(result).update(
+            loaded_from=dict(data), origin=from_plain(data.get("origin", {}), Origin)
+        )
         str(result)  # fields of the right types may still not fit together
+    return result
+
+
+def _parsed(text: bytes) -> Any:
+    """Bare NaN and Infinity become what a summary has for them."""
+    constants = {"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}
+    return json.loads(text, parse_constant=constants.get)
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """While a loaded result is read or drawn, a fault is taken to be the file's."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            yield
+    except (InputError, OSError):
+        raise
     except Exception as error:
         cause = transform_error(error)[0] if isinstance(error, ExceptionGroup) else repr(error)
-        raise InputError(f"{name} is damaged or incomplete ({cause}).") from None
-    return result
+        raise InputError(f"{name} is damaged or incomplete ({cause}). Save it again.") from None

@@ -1,8 +1,9 @@
 """The commands. Each imports the library only when it runs, so that --help is instant."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import partial, wraps
 from math import inf
 from typing import Annotated, Any, Literal
 
@@ -10,7 +11,9 @@ from cyclopts import App, Parameter
 
 import fitdoctor as fd
 from fitdoctor.cli import parsing
-from fitdoctor.cli.options import File, Output, Reading, Running, Setup, Varying
+from fitdoctor.cli.options import File, Log, Output, Reading, Running, Setup, Suspects, Varying
+from fitdoctor.errors import InputError, Interrupted
+from fitdoctor.phrases import as_flags
 
 app = App(
     name="fitdoctor",
@@ -22,7 +25,48 @@ app = App(
 READING, RUNNING, OUTPUT, VARYING = Reading(), Running(), Output(), Varying()
 
 
-def _analyse(
+def _command(place: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Register a command. Its errors name flags where the library named arguments."""
+
+    def register(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(*values: Any, **flags: Any) -> None:
+            try:
+                command(*values, **flags)
+            except InputError as error:
+                raise InputError(as_flags(str(error))) from None
+
+        return app.command(run, sort_key=place)
+
+    return register
+
+
+def _run(
+    analysis: Callable[..., Any],
+    source: Any,
+    running: Running,
+    output: Output,
+    *about: Any,
+    suspects: str | None = None,
+) -> None:
+    """`about` is the reader's notes, and any code that reads X and y."""
+    from fitdoctor.cli.outputs import write_script, write_suspects
+    from fitdoctor.cli.running import run
+
+    def with_outputs(**options: Any) -> Any:
+        try:
+            result = source.mark(analysis(**options))
+        except Interrupted as stop:
+            stop.partial = None if stop.partial is None else source.mark(stop.partial)
+            raise
+        write_script(result, output)
+        write_suspects(result, suspects)
+        return result
+
+    run(with_outputs, running, output, *about)
+
+
+def _curve(
     analysis: Callable[..., Any],
     file: str,
     setup: Setup,
@@ -32,18 +76,19 @@ def _analyse(
     arguments: dict[str, Any],
 ) -> None:
     from fitdoctor.cli.inputs import read_inputs
-    from fitdoctor.cli.running import check_outputs, run
+    from fitdoctor.cli.outputs import check_outputs
+    from fitdoctor.results.call import scripted
 
-    check_outputs(output, file)
+    check_outputs(output, file, *setup.modules)
     inputs = read_inputs(file, setup, reading)
-    run(inputs.bind(analysis, arguments), running, output, inputs.notes)
+    _run(inputs.bind(scripted(analysis), arguments), inputs.source, running, output, inputs.notes)
 
 
 def _parameter(varying: Varying) -> dict[str, Any]:
     return {"param_name": varying.param, "param_range": parsing.values(varying.values)}
 
 
-@app.command(sort_key=0)
+@_command(0)
 def demo(
     which: Literal["houses", "redshift"] = "houses",
     /,
@@ -58,28 +103,32 @@ def demo(
     which
         A straight line on curved house prices, or a tree on a simulated survey of galaxies.
     """
-    from fitdoctor.cli.running import check_outputs, run
+    from fitdoctor.cli.outputs import Source, check_outputs
     from fitdoctor.tables import Note
 
     check_outputs(output)
-    model: Any
     if which == "houses":
-        table, model, noise = fd.datasets.houses(1000), fd.PolynomialRegressor(degree=1), 1.0
+        table, made = fd.datasets.houses(1000), "houses(1000)"
+        model, noise = fd.Request("polynomial", {"degree": 1}), 1.0
         about = "Generated house prices: the price rises with size along a curve, plus noise."
     else:
-        table, model, noise = fd.datasets.survey(), "tree", None
+        table, made, model, noise = fd.datasets.survey(), "survey()", fd.Request("tree"), None
         about = "A simulated five-band survey: these are not real galaxies."
+    code = f"import fitdoctor as fd\n\ntable = fd.datasets.{made}\n"
+    code += "X, y = table.iloc[:, :-1], table.iloc[:, -1]"
     analysis = partial(fd.diagnose, model, table.iloc[:, :-1], table.iloc[:, -1], noise=noise)
-    run(analysis, running, output, [Note("demo", (), about)])
+    source = Source(definitions={"X": code, "y": code})
+    _run(analysis, source, running, output, [Note("demo", (), about)], code)
 
 
-@app.command(sort_key=1)
+@_command(1)
 def diagnose(
     file: File,
     /,
     *,
     setup: Setup,
     candidate: list[str] | None = None,
+    rival: list[str] | None = None,
     test: str | None = None,
     test_size: float = 0.2,
     folds: int | None = None,
@@ -88,15 +137,16 @@ def diagnose(
     reading: Reading = READING,
     running: Running = RUNNING,
     output: Output = OUTPUT,
+    suspects: Suspects = None,
 ) -> None:
     """Say whether a model underfits or overfits, rank the remedies, and test the best.
 
     Parameters
     ----------
-    file
-        A CSV, TSV, Parquet or Excel file; '-' for standard input.
     candidate
         A column that the model does not use yet; its gain is measured.
+    rival
+        A further model to race and blend, named as for --model.
     test
         A file of test rows, instead of rows set aside.
     test_size
@@ -107,16 +157,50 @@ def diagnose(
         The variance of the target's noise, if it is known.
     """
     from fitdoctor.cli.inputs import read_inputs
-    from fitdoctor.cli.running import check_outputs, run
+    from fitdoctor.cli.outputs import check_outputs
 
-    check_outputs(output, file, test)
-    inputs = read_inputs(file, setup, reading, candidate or (), test)
+    modules = [*setup.modules, *map(parsing.file_of, rival or ())]
+    check_outputs(output, file, test, *modules, suspects=suspects)
+    inputs = read_inputs(file, setup, reading, candidate or (), test, rival or ())
     more = {"test_size": test_size, "cv": folds, "noise": noise, **_parameter(varying)}
-    more |= {"candidates": inputs.candidates, "test": inputs.test_rows}
-    run(inputs.bind(fd.diagnose, more), running, output, inputs.notes, inputs.code)
+    more |= {
+        "candidates": inputs.candidates,
+        "test": inputs.test_rows,
+        "rivals": inputs.rivals or None,
+    }
+    analysis, about = inputs.bind(fd.diagnose, more), (inputs.notes, inputs.code)
+    _run(analysis, inputs.source, running, output, *about, suspects=suspects)
 
 
-@app.command(sort_key=2)
+@_command(2)
+def error_map(
+    file: File,
+    /,
+    *,
+    setup: Setup,
+    folds: int | None = None,
+    reading: Reading = READING,
+    running: Running = RUNNING,
+    output: Output = OUTPUT,
+    suspects: Suspects = None,
+) -> None:
+    """Say where the error lives, why, and which rows look wrong.
+
+    Parameters
+    ----------
+    folds
+        The number of folds.
+    """
+    from fitdoctor.cli.inputs import read_inputs
+    from fitdoctor.cli.outputs import check_outputs
+
+    check_outputs(output, file, *setup.modules, suspects=suspects)
+    inputs = read_inputs(file, setup, reading)
+    analysis, about = inputs.bind(fd.error_map, {"cv": folds}), (inputs.notes, inputs.code)
+    _run(analysis, inputs.source, running, output, *about, suspects=suspects)
+
+
+@_command(3)
 def learning_curve(
     file: File,
     /,
@@ -133,8 +217,6 @@ def learning_curve(
 
     Parameters
     ----------
-    file
-        A CSV, TSV, Parquet or Excel file; '-' for standard input.
     sizes
         Numbers of training rows, or shares of them, with commas between.
     folds
@@ -143,10 +225,10 @@ def learning_curve(
         The variance of the target's noise, if it is known.
     """
     more = {"train_sizes": parsing.values(sizes), "cv": folds, "noise": noise}
-    _analyse(fd.learning_curve, file, setup, reading, running, output, more)
+    _curve(fd.learning_curve, file, setup, reading, running, output, more)
 
 
-@app.command(sort_key=3)
+@_command(4)
 def validation_curve(
     file: File,
     /,
@@ -163,18 +245,16 @@ def validation_curve(
 
     Parameters
     ----------
-    file
-        A CSV, TSV, Parquet or Excel file; '-' for standard input.
     folds
         The number of folds.
     noise
         The variance of the target's noise, if it is known.
     """
     more = {"cv": folds, "noise": noise, **_parameter(varying)}
-    _analyse(fd.validation_curve, file, setup, reading, running, output, more)
+    _curve(fd.validation_curve, file, setup, reading, running, output, more)
 
 
-@app.command(sort_key=4)
+@_command(5)
 def bias_variance(
     file: File,
     /,
@@ -192,8 +272,6 @@ def bias_variance(
 
     Parameters
     ----------
-    file
-        A CSV, TSV, Parquet or Excel file; '-' for standard input.
     rounds
         The least number of refits: by default 200, or 45 above 20,000 rows.
     noise
@@ -202,12 +280,12 @@ def bias_variance(
         Refit under normal noise of this standard deviation in the features.
     """
     more = {"rounds": rounds, "noise": noise, "input_noise": input_noise, **_parameter(varying)}
-    _analyse(fd.bias_variance, file, setup, reading, running, output, more)
+    _curve(fd.bias_variance, file, setup, reading, running, output, more)
 
 
-@app.command(sort_key=5)
+@_command(6)
 def forecast(
-    file: File,
+    file: Log,
     /,
     *,
     size: str | None = None,
@@ -226,8 +304,6 @@ def forecast(
 
     Parameters
     ----------
-    file
-        A table with a row per run: its training size and its validation error.
     size
         The column of training sizes.
     error
@@ -248,17 +324,26 @@ def forecast(
         The most that the error can be.
     """
     from fitdoctor.cli.logs import answers, goal_of, read_log
-    from fitdoctor.cli.running import check_outputs, deliver, read_options
+    from fitdoctor.cli.outputs import Source, check_outputs, write_script
+    from fitdoctor.cli.running import deliver, read_options
+    from fitdoctor.cli.sources import log_code
     from fitdoctor.tables import read_table
 
     check_outputs(output, file)
     log = read_table(file, **vars(read_options(reading)))
     curve = read_log(log, size, error, score, train_error)
     goal, ahead = goal_of(curve, target_error, target_score), curve.forecast((lowest, highest))
-    deliver(replace(ahead, answers=tuple(answers(ahead, rows or (), goal))), output)
+    with warnings.catch_warnings(
+        action="ignore", category=fd.BeyondValidated
+    ):  # the answer says so
+        ahead = replace(ahead, answers=tuple(answers(ahead, rows or (), goal)))
+    source = Source(file, log_code(curve.errors, curve.train_errors))
+    ahead = source.mark(ahead.asked(rows or (), goal, curve.perfect or 0))
+    write_script(ahead, output)
+    deliver(ahead, output)
 
 
-@app.command(sort_key=6)
+@_command(7)
 def plan(
     file: File,
     /,
@@ -277,10 +362,10 @@ def plan(
 ) -> None:
     """Choose between more rows and more measurements per row, for a budget or a target error.
 
+    The table is a pilot, with every column that could be bought.
+
     Parameters
     ----------
-    file
-        A pilot table with every column that could be bought.
     row_cost
         The cost of a row, without its priced columns.
     cost
@@ -297,9 +382,9 @@ def plan(
         The number of folds.
     """
     from fitdoctor.cli.inputs import read_inputs
-    from fitdoctor.cli.running import check_outputs, run
+    from fitdoctor.cli.outputs import check_outputs
 
-    check_outputs(output, file)
+    check_outputs(output, file, *setup.modules)
     costs, inputs = parsing.pairs("--cost", cost), read_inputs(file, setup, reading)
     more = {
         "budget": budget,
@@ -310,10 +395,10 @@ def plan(
         "features_in_hand": [name for key in feature_in_hand or () for name in inputs.bundle(key)],
         "cv": folds,
     }
-    run(inputs.bind(fd.plan, more), running, output, inputs.notes)
+    _run(inputs.bind(fd.plan, more), inputs.source, running, output, inputs.notes, inputs.code)
 
 
-@app.command(sort_key=7)
+@_command(8)
 def show(file: str, /, *, output: Output = OUTPUT) -> None:
     """Show a result that --json saved, or make a report of it.
 
@@ -322,7 +407,12 @@ def show(file: str, /, *, output: Output = OUTPUT) -> None:
     file
         The JSON file.
     """
-    from fitdoctor.cli.running import check_outputs, deliver
+    from fitdoctor.cli.outputs import check_outputs, write_script
+    from fitdoctor.cli.running import deliver
+    from fitdoctor.loading import blaming
 
     check_outputs(output, file)
-    deliver(fd.load(file), output)
+    result = fd.load(file)
+    with blaming(file):
+        write_script(result, output)
+        deliver(result, output)

@@ -1,5 +1,6 @@
 """From a file and flags to the library's arguments."""
 
+import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,15 +8,17 @@ from typing import Any
 
 import pandas as pd
 
-from fitdoctor.cli import parsing
+from fitdoctor.cli import parsing, sources
 from fitdoctor.cli.options import Reading, Setup
+from fitdoctor.cli.outputs import Source
 from fitdoctor.cli.running import read_options
 from fitdoctor.errors import InputError
 from fitdoctor.models.catalogue import Request
 from fitdoctor.models.given.preparation import column_steps
 from fitdoctor.models.given.structure import resolve_parameter, with_setting
 from fitdoctor.phrases import listing
-from fitdoctor.tables import Note, find_column, load_table
+from fitdoctor.results.call import NAMES
+from fitdoctor.tables import Note, Table, find_column, load_table
 
 NONE = "none"
 
@@ -28,11 +31,20 @@ class Inputs:
     shared: dict[str, Any]  # scoring, groups, time and sample_weight
     notes: tuple[Note, ...]
     code: str  # that gives the same X and y
+    source: Source
+    keep: list[str]
+    rivals: list[Any]
     candidates: pd.DataFrame | None = None
     test_rows: range | None = None
 
     def bind(self, analysis: Callable[..., Any], arguments: dict[str, Any]) -> Callable[..., Any]:
-        return partial(analysis, self.estimator, self.X, self.y, **self.shared, **arguments)
+        """An analysis without `keep` can be told through the model's request."""
+        estimator = self.estimator
+        if "keep" in inspect.signature(analysis).parameters:
+            arguments = arguments | {"keep": self.keep or ()}
+        elif isinstance(estimator, Request):
+            estimator = replace(estimator, keep=self.keep or ())
+        return partial(analysis, estimator, self.X, self.y, **self.shared, **arguments)
 
     def bundle(self, key: str) -> tuple[str, ...]:
         """The columns that "a+b" names, spelt as in X."""
@@ -52,9 +64,18 @@ def read_inputs(
     reading: Reading,
     candidates: Sequence[str] = (),
     test: str | None = None,
+    rivals: Sequence[str] = (),
 ) -> Inputs:
-    estimator, scoring = _model(setup), setup.metric
+    estimator, model_code = _model(
+        "--model", setup.model, parsing.pairs("--set", setup.set_), setup.task
+    )
+    others = [_model("--rival", one, {}, None, f"rival_{at}") for at, one in enumerate(rivals)]
+    rivals_code = [code for _, code in others] + [
+        f"rivals = [{', '.join(f'rival_{at}' for at in range(len(rivals)))}]"
+    ]
+    definitions, scoring = {"model": model_code, "rivals": "\n".join(rivals_code)}, setup.metric
     if scoring and ":" in scoring:
+        definitions["scoring"] = sources.object_code("scoring", scoring)
         scoring = parsing.imported("--metric", scoring)
     roles = {"groups": setup.group, "time": setup.time, "sample_weight": setup.weight}
     named = {role: name for role, name in roles.items() if name is not None and name != NONE}
@@ -62,7 +83,11 @@ def read_inputs(
         load_table, options=read_options(reading), target=setup.target, needed=[*named.values()]
     )
     table = load(file, ignored=setup.drop or ())
-    frame, notes, test_rows = table.frame, table.notes, None
+    frame, notes, test_rows = (
+        table.frame.set_axis(pd.Index(table.lines, name="line")),
+        table.notes,
+        None,
+    )
 
     def columns(names: Iterable[str] | None) -> list[str]:
         return [find_column(table.frame.columns, name) for name in names or ()]
@@ -71,13 +96,20 @@ def read_inputs(
     named = dict(zip(named, columns(named.values()), strict=True))
     if target in [*named.values(), *extra, *dropped]:
         raise InputError(f"{target!r} is the target, so it cannot have another role too.")
+    code = sources.table_code(file, reading, frame, target, dropped)
+    reads = [f"import fitdoctor as fd\n\ntable = {code}"]
     if test is not None:
         try:
             tested = load(test, ignored=setup.drop or ())
         except InputError as error:
             raise InputError(f"In the test file: {error}") from None
         test_rows = range(len(frame), len(frame) + len(tested.frame))
-        frame = _with_test_rows(frame, tested.frame, [*dropped, *extra])
+        names = _matched(frame, tested.frame, [*dropped, *extra])
+        code = sources.table_code(
+            test, reading, tested.frame, find_column(tested.frame.columns, target), ()
+        )
+        reads.append(sources.with_test_code(code, names, frame))
+        frame = _with_test_rows(frame, tested, names)
         serious = [note for note in tested.notes if note.serious]
         notes += tuple(replace(n, message=f"In the test file: {n.message}") for n in serious)
     # The time stays a feature: a model may well learn from the season or the trend.
@@ -90,66 +122,72 @@ def read_inputs(
         raise InputError(f"No column is left to predict {target!r} from.")
     if y.dtype.kind == "M":
         raise InputError(f"The target {target!r} is a date. Predict a number or a class.")
-    if isinstance(estimator, Request):
-        lone_time = [named["time"]] if "time" in named and X.shape[1] == 1 else []
-        estimator = replace(estimator, keep=[*columns(setup.keep), *lone_time])
-        if isinstance(estimator.model, str) and y.dtype == "category":
-            estimator = replace(estimator, task=setup.task or "classification")
+    lone_time = [named["time"]] if "time" in named and X.shape[1] == 1 else []
+    if (
+        isinstance(estimator, Request)
+        and isinstance(estimator.model, str)
+        and y.dtype == "category"
+    ):
+        estimator = replace(estimator, task=setup.task or "classification")
     shared: dict[str, Any] = {role: False for role in ("groups", "time") if roles[role] == NONE}
     shared |= {role: frame[name] for role, name in named.items()} | {"scoring": scoring}
-    code = _reading_code(file, reading, target, apart)
-    if "sample_weight" in named:
-        code += f"\nweights = table[{named['sample_weight']!r}]"
-    return Inputs(estimator, X, y, shared, notes, code, frame[extra] if extra else None, test_rows)
+
+    lines = [f"X, y = table.drop(columns={apart!r}), table[{target!r}]"]
+    lines += [f"{NAMES.get(role, role)} = table[{name!r}]" for role, name in named.items()]
+    lines += [f"candidates = table[{extra!r}]"] * bool(extra)
+    data = ("X", "y", "groups", "time", "weights", "candidates")
+    definitions = dict.fromkeys(data, "\n".join([*reads, *lines])) | definitions
+    own = [one for one in (setup.model, setup.metric or "", *rivals) if ":" in one]
+    return Inputs(
+        estimator, X, y, shared, notes,
+        code="\n".join([reads[0], *lines]),
+        source=Source(file, definitions, [parsing.located(one)[0] for one in own]),
+        keep=[*columns(setup.keep), *lone_time],
+        rivals=[model for model, _ in others],
+        candidates=frame[extra] if extra else None,
+        test_rows=test_rows,
+    )  # fmt: skip
 
 
-def _reading_code(file: str, reading: Reading, target: str, apart: list[str]) -> str:
-    options = vars(read_options(reading)).items()
-    given = "".join(f", {name}={value!r}" for name, value in options if value not in (None, ()))
-    return (
-        "import fitdoctor as fd\n\n"
-        f"table = fd.read_table({file!r}{given}).dropna(subset=[{target!r}])\n"
-        f"X, y = table.drop(columns={apart!r}), table[{target!r}]"
-    )
-
-
-def _model(setup: Setup) -> Any:
-    settings = parsing.pairs("--set", setup.set_)
-    if ":" not in setup.model:
-        return Request(setup.model.lower(), settings, setup.task)
-    model = _own_model(setup.model, settings)
-    # A bare model from the command line has had no chance to prepare its columns.
-    return model if column_steps(model) else Request(model)
-
-
-def _own_model(reference: str, settings: dict[str, Any]) -> Any:
-    model = parsing.imported("--model", reference)
+def _model(
+    flag: str, reference: str, settings: dict[str, Any], task: Any, variable: str = "model"
+) -> tuple[Any, str]:
+    """The model, and code that binds it to the variable."""
+    if ":" not in reference:
+        return Request(reference.lower(), settings, task), f"{variable} = {reference.lower()!r}"
+    model = parsing.imported(flag, reference)
     try:
-        model = model() if isinstance(model, type) or not hasattr(model, "fit") else model
+        model = model() if sources.is_maker(model) else model
     except TypeError as error:
-        raise InputError(
-            f"--model {reference}: cannot make an estimator of it ({error})."
-        ) from None
+        raise InputError(f"{flag} {reference}: cannot make an estimator of it ({error}).") from None
     if not hasattr(model, "get_params"):
-        raise InputError(f"--model {reference} is not a scikit-learn estimator.")
-    return with_setting(
-        model, {resolve_parameter(model, key): value for key, value in settings.items()}
-    )
+        raise InputError(f"{flag} {reference} is not a scikit-learn estimator.")
+    setting = {resolve_parameter(model, key): value for key, value in settings.items()}
+    # A bare model from the command line has had no chance to prepare its columns.
+    model, is_bare = with_setting(model, setting), not column_steps(model)
+    code = sources.model_code(variable, reference, setting, prepared=is_bare)
+    return Request(model) if is_bare else model, code
 
 
-def _with_test_rows(frame: pd.DataFrame, tested: pd.DataFrame, optional: list[str]) -> pd.DataFrame:
-    matched = {}
+def _matched(frame: pd.DataFrame, tested: pd.DataFrame, optional: list[str]) -> dict[str, str]:
+    """From each needed column's name in the test file to its name in the table."""
+    names = {}
     for name in frame.columns.difference(optional):
         try:
-            matched[name] = column = tested[find_column(list(tested.columns), name)]
+            names[theirs := find_column(list(tested.columns), name)] = name
         except InputError:
             raise InputError(f"The test file lacks the column {name!r}.") from None
-        here, there = (values.dtype.kind in "biuf" for values in (frame[name], column))
-        if here != there and column.notna().any():
+        here, there = (values.dtype.kind in "biuf" for values in (frame[name], tested[theirs]))
+        if here != there and tested[theirs].notna().any():
             raise InputError(
                 f"{name!r} holds numbers in only one of the two files. "
                 "Settle it with --number or --category."
             )
-    filled = {name: column for name, column in matched.items() if column.notna().any()}
-    joined = pd.concat([frame, pd.DataFrame(filled)], ignore_index=True)
+    return names
+
+
+def _with_test_rows(frame: pd.DataFrame, tested: Table, names: dict[str, str]) -> pd.DataFrame:
+    rows = tested.frame[list(names)].rename(columns=names).dropna(axis="columns", how="all")
+    lines = pd.Index([f"{line} of the test file" for line in tested.lines], name="line")
+    joined = pd.concat([frame, rows.set_axis(lines)])
     return joined.astype(dict.fromkeys(frame.select_dtypes("category"), "category"))

@@ -6,9 +6,30 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from fitdoctor.cli.parsing import file_of
+
 COMMAND_LINE: ContextVar[list[str]] = ContextVar("command_line")
 
-File = Annotated[str, Parameter(allow_leading_hyphen=True)]
+FORMATS = (
+    "CSV, TSV, Excel, Parquet, Feather or JSON Lines, plain or packed as zip, gzip, bz2, xz or "
+    "zstd; a folder of Parquet parts; or '-' for standard input."
+)
+
+File = Annotated[str, Parameter(allow_leading_hyphen=True, help=f"The table: {FORMATS}")]
+Log = Annotated[
+    str,
+    Parameter(
+        allow_leading_hyphen=True,
+        help=f"A row per run, with its training size and its validation error: {FORMATS}",
+    ),
+]
+Suspects = Annotated[
+    str | None,
+    Parameter(
+        group="Output",
+        help="Write the rows whose target looks wrong to this CSV file, by their input lines.",
+    ),
+]
 
 
 @Parameter(name="*", group="Reading the file")
@@ -58,7 +79,12 @@ class Setup:
     drop: list[str] | None = None
     "Leave this column out."
     keep: list[str] | None = None
-    "Use this column although it looks like an identifier."
+    "Use this column as it is, although it looks like an identifier, a leak or a slip."
+
+    @property
+    def modules(self) -> list[str | None]:
+        """The user's own files, which no output may replace."""
+        return [file_of(self.model), file_of(self.metric or "")]
 
 
 @Parameter(name="*", group="Running")
@@ -83,6 +109,8 @@ class Output:
     "Write an HTML report to this file."
     json: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     "Write the summary to this file; '-' for standard output."
+    script: str | None = None
+    "Write a Python script that gets the same figure to this file."
 
 
 @Parameter(name="*", group="Parameter to vary")

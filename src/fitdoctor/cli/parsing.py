@@ -40,13 +40,22 @@ def pairs(flag: str, texts: list[str] | None) -> dict[str, Any]:
     return found
 
 
-def imported(flag: str, reference: str) -> Any:
-    """The object that "package.module:name" or "path/to/file.py:name" names."""
+def located(reference: str) -> tuple[str, str, str]:
+    """The folder, module and name in "package.module:name" or "path/to/file.py:name"."""
     module, _, name = reference.rpartition(":")
-    folder = Path.cwd()
     if module.endswith(".py"):
-        folder, module = Path(module).resolve().parent, Path(module).stem
-    sys.path.insert(0, str(folder))
+        return str(Path(module).parent), Path(module).stem, name
+    return ".", module, name
+
+
+def file_of(reference: str) -> str | None:
+    folder, module, _ = located(reference)
+    return str(Path(folder, *module.split("."))) + ".py" if module else None
+
+
+def imported(flag: str, reference: str) -> Any:
+    folder, module, name = located(reference)
+    sys.path.insert(0, str(Path(folder).resolve()))
     try:
         return reduce(getattr, name.split("."), import_module(module))
     except Exception as error:

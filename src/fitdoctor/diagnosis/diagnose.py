@@ -11,21 +11,25 @@ from fitdoctor.assumed import describe_data
 from fitdoctor.curves.of_trials import grow
 from fitdoctor.diagnosis.caveats import caveats
 from fitdoctor.diagnosis.final_test import expected_seconds, run_final_test
+from fitdoctor.diagnosis.hold_out import is_table
 from fitdoctor.diagnosis.infer import infer
 from fitdoctor.diagnosis.measure import Asked, measure
-from fitdoctor.diagnosis.result import Diagnosis
+from fitdoctor.diagnosis.result import Diagnosis, Remedy
+from fitdoctor.diagnosis.script import script_for
 from fitdoctor.diagnosis.slider import SurfaceSource
 from fitdoctor.engine.record import record
 from fitdoctor.engine.trials import Trial
 from fitdoctor.errors import ArgumentError
+from fitdoctor.models.catalogue import AUTO, Request, build
 from fitdoctor.models.given.knobs import choose_knob
 from fitdoctor.models.given.preparation import without_columns
 from fitdoctor.models.given.structure import is_estimator
 from fitdoctor.models.given.traits import describe_model
-from fitdoctor.phrases import joined, rough
+from fitdoctor.phrases import joined, one_line
 from fitdoctor.problem.holdout import LEAST_ROWS, Holdout, append_test_table
 from fitdoctor.problem.metric import check_noise
 from fitdoctor.remedies.candidates import check_candidates
+from fitdoctor.report.formats import Units
 from fitdoctor.results.call import describe_call
 from fitdoctor.results.finding import Finding
 from fitdoctor.stats.folds import typical
@@ -58,20 +62,72 @@ def diagnose(
 ) -> Diagnosis:
     """Find out why a model underperforms, and what each remedy would gain.
 
-    The test rows are set aside first. On the rest, changes of the model are raced on the same
-    folds, chained, and blended with strong rivals; the gain from more rows is forecast. The best
-    chain is the treatment, which is scored once on the test rows, beside the given model.
+    Parameters
+    ----------
+    estimator : estimator, str or Request
+        A scikit-learn estimator or pipeline, which is cloned; or a catalogue name such as "auto".
+    X, y : array-like
+        The features (an array, a frame, a sparse matrix or a list of texts) and one target.
+    scoring : str or scorer, optional
+        By default the model's own loss, else RMSE; for classes the Brier score, else accuracy.
+    cv : int, splitter or list of splits, optional
+        The folds on which changes are compared.
+    groups, time : array-like or False, optional
+        A group stays on one side of every split, and validation runs forward in time. Such columns
+        are also looked for in `X`, unless the argument is False.
+    sample_weight : array-like, optional
+        Weights for fitting and scoring.
+    params : dict, optional
+        Further arguments of the estimator's `fit`.
+    rivals : list of estimators, optional
+        Further models to race and blend, beside fitdoctor's. Each takes `X` as it is, unless it is
+        a catalogue name or wrapped in `Request`.
+    param_name, param_range : str and sequence, optional
+        A parameter to try and to draw, and its values.
+    candidates : frame, optional
+        Further columns, aligned with `X`, whose gain is measured.
+    noise : float, optional
+        The variance of the target's noise, if it is known.
+    keep : collection of column names, optional
+        Columns to use as they are, although they look like identifiers, leaks or slips.
+    test_size : float or int, default 0.2
+        The share, or the number, of rows set aside for the test.
+    test : tuple or array-like, optional
+        Instead, `(X_test, y_test)` with any weights as a third item, or places of rows in `X`.
+    time_budget : float, optional
+        Seconds after which the best answer so far is given.
+    cache : path, optional
+        A folder for finished fits, so that a rerun computes only what is missing.
+    n_jobs : int, default -1
+        The most worker processes; -1 for one per core.
+    random_state : int, default 0
+        Seeds the splits, and every model that has no seed.
 
+    Returns
+    -------
+    Diagnosis
+        The `verdict`, the `treatment` and its `estimator`, all `remedies`, and the `test` error.
+
+    Notes
+    -----
+    The test rows are set aside first. On the rest, changes of the model are raced on the same
+    folds, chained, and blended with strong rivals. A gain is the paired fall in error, less what
+    picking the best has flattered it, with a 90% jackknife interval; that from more rows is
+    forecast. The best chain is the treatment, which is scored once on the test rows, beside the
+    given model. If a column gives the target away, all this is done without it: `without_leaks`.
+
+    Examples
+    --------
     >>> from fitdoctor import PolynomialRegressor, datasets
     >>> diagnose(PolynomialRegressor(1), *datasets.HOUSES.sample(200)).verdict
     'high_bias'
     """
-    reproduce = describe_call(diagnose, locals())
+    arguments = dict(locals())
     check_noise(noise)
-    rivals = [rivals] if is_estimator(rivals) else list(rivals or ())
-    if wrong := [one for one in rivals if not is_estimator(one)]:
-        raise ArgumentError(f"rivals must be a list of estimators; got {wrong[0]!r}.")
-    own_table = isinstance(test, tuple) and len(test) in (2, 3) and not np.isscalar(test[0])
+    rivals = [rivals] if is_estimator(rivals) or Request.of(rivals) else list(rivals or ())
+    if wrong := [one for one in rivals if not (is_estimator(one) or _is_named(one))]:
+        raise ArgumentError(f"`rivals` must be estimators or catalogue names; got {wrong[0]!r}.")
+    own_table = is_table(test)
     if own_table:
         X, y, test, per_row = append_test_table(
             X, y, test, groups=groups, time=time, sample_weight=sample_weight
@@ -97,13 +153,16 @@ def diagnose(
         leaking = {
             name for finding in findings if finding.kind == "leak" for name in finding.columns
         }
+        findings = [replace(one, voids=True) if one.kind == "leak" else one for one in findings]
         used = [name for name in study.table.frame if name not in study.unused]
         leaks = [name for name in used if study.table.name(name) in leaking]
         if 0 < len(leaks) < len(used) and not params:
             found = _with_leaks(study, steps, findings, leaks, asked, running)
         else:
             found = _diagnose(study, steps, findings, asked, running)
-        return study.engine.finish(replace(found, reproduce=reproduce))
+        origin = script_for(found, diagnose, arguments)
+        found = replace(found, reproduce=describe_call(diagnose, arguments), origin=origin)
+        return study.engine.finish(found)
 
 
 def _diagnose(
@@ -114,12 +173,14 @@ def _diagnose(
     running: dict[str, Any],
 ) -> Diagnosis:
     engine, trials = study.engine, study.trials
+    rivals = [_rival(one, study) for one in asked.rivals]
     for_test = expected_seconds(study, 3 * trials.seconds(steps[-1]).sum())
     with engine.keeping_back(min(for_test, engine.budget / 3)):
-        measured = measure(study, steps, asked)
+        measured = measure(study, steps, replace(asked, rivals=rivals))
     evidence = measured.evidence
     inferred = infer(evidence)
-    engine.progress.say(inferred.headline)
+    if not any(finding.voids for finding in findings):
+        engine.progress.say(one_line(inferred.headline))
     chosen, reading = inferred.chosen, inferred.reading
     estimator = measured.start.model if chosen is None else chosen.estimator
     tested = run_final_test(study, steps[-1], estimator, chosen)
@@ -129,13 +190,14 @@ def _diagnose(
         source = SurfaceSource(
             trials, evidence.knob_curve, measured.drawn, steps, running | {"time_budget": budget}
         )
-    voiding = [finding.message for finding in tested.findings if finding.voids]
+    voiding = [finding.message for finding in (*findings, *tested.findings) if finding.voids]
     familiar = {
         metric.scale.familiar: float(metric.scale.quoted(metric.scale.error(typical(errors))))
         for at, metric in enumerate(trials.metrics[1:], start=1)
         if (errors := metric.scale.error(trials.scores(steps[-1], metric=at))).size
     }
     noise = evidence.parts.noise.value if evidence.parts else None
+    ahead, trained = inferred.growth.forecast, len(tested.split.train) if tested.split else None
     return Diagnosis(
         verdict=reading.verdict,
         headline=" ".join([*voiding, inferred.headline]),
@@ -150,7 +212,7 @@ def _diagnose(
         baseline=evidence.baseline.value if evidence.baseline else np.nan,
         baseline_words=measured.baseline_words,
         noise_floor=trials.metric.intrinsic_error(noise, study.problem),
-        remedies=inferred.remedies,
+        remedies=tuple(_with_widening(remedy, study) for remedy in inferred.remedies),
         treatment=inferred.treatment,
         own_treatment=inferred.own_treatment,
         error_map=measured.start.error_map,
@@ -164,13 +226,38 @@ def _diagnose(
         familiar=familiar,
         test_familiar=tested.familiar,
         run=record(trials.results),
-        learning_curve=evidence.curve.with_forecast(inferred.growth.forecast),
+        learning_curve=evidence.curve.with_forecast(ahead and replace(ahead, in_hand=asked.rows)),
         validation_curve=evidence.knob_curve,
         feature_curve=measured.feature_curve,
         decomposition=evidence.parts,
         estimator=estimator,
         test_rows=study.held,
+        train_size=None if trained == len(study.problem.rows) else trained,
         source=source,
+    )
+
+
+def _is_named(rival: Any) -> bool:
+    request = Request.of(rival)
+    return request is not None and request.model != AUTO
+
+
+def _rival(rival: Any, study: Study) -> Any:
+    """A name or a `Request` sees the given model's columns, prepared. No rival sees a leak."""
+    if (request := Request.of(rival)) is None:
+        return without_columns(rival, study.problem.X, study.dropped) if study.dropped else rival
+    if isinstance(request.model, str):
+        return build(request.model, study.preparation, len(study.problem.classes))
+    return study.preparation.before(request.model)
+
+
+def _with_widening(remedy: Remedy, study: Study) -> Remedy:
+    """A candidate's model has code but no estimator, since it takes more columns than X has."""
+    if not remedy.code or remedy.estimator is not None:
+        return remedy
+    X = "X" if hasattr(study.problem.X, "columns") else "pd.DataFrame(X).add_prefix('x')"
+    return replace(
+        remedy, widening=f"import pandas as pd\nX = pd.concat([{X}, candidates], axis=1)"
     )
 
 
@@ -179,28 +266,25 @@ def _with_leaks(
     asked: Asked, running: dict[str, Any],
 ) -> Diagnosis:  # fmt: skip
     """No remedy builds on a leak. The model is measured as it is, and diagnosed without it."""
+    names = joined(repr(study.table.name(name)) for name in leaks)
+    verb, it = ("give", "them") if len(leaks) > 1 else ("gives", "it")
+    leak = f"{names} {verb} the target away, like a leak: drop {it}."
+    study.engine.progress.say(one_line(leak))
     given = _diagnose(
         study, steps, findings, Asked(asked.rows, asked.noise, tries_changes=False), running
     )
     clean = study.without(leaks, without_columns(study.model, study.problem.X, leaks))
+    clean = replace(clean, is_ours=True)  # code must not cite the user's model, which has the leak
     others = [finding for finding in findings if finding.kind != "leak"]
     without = _diagnose(clean, grow(clean), others, replace(asked, knob=None), running)
-    names, scale = joined(repr(study.table.name(name)) for name in leaks), given.scale
-    now, then = (rough(scale.quoted(scale.error(one.error.value))) for one in (given, without))
-    verb, it = ("give", "them") if len(leaks) > 1 else ("gives", "it")
-    headline = (
-        f"{names} {verb} the target away, like a leak: drop {it}. Without {it}, the model's "
-        f"{scale.familiar} is {then}, not {now}. If {'they are' if len(leaks) > 1 else 'it is'} "
-        f"known when predicting, `keep` {it}."
-    )
+    units = Units.of(vars(given.scale))
+    now, then = units.pair(given.error.value, without.error.value)
+    headline = f"{leak} Without {it}, the model's {units.name} is {then}, not {now}."
     return replace(
         given,
         verdict="inconclusive",
         headline=headline,
         reading=headline,
         remedies=tuple(replace(r, advice="maybe") if r.recommended else r for r in given.remedies),
-        findings=tuple(
-            replace(one, voids=one.voids or one.kind == "leak") for one in given.findings
-        ),
         without_leaks=without,
     )

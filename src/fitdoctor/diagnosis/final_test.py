@@ -13,10 +13,11 @@ from fitdoctor.audit.wild import find_wild
 from fitdoctor.diagnosis.evidence import Attempt
 from fitdoctor.engine.grid import Grid
 from fitdoctor.engine.trials import MOST_TRAIN_ROWS, Trial
-from fitdoctor.phrases import rough
 from fitdoctor.problem.blocks import block_count, jackknife_blocks
+from fitdoctor.problem.metric import Scale
 from fitdoctor.problem.scoring import with_familiar
 from fitdoctor.problem.splits import Folds, Split, shuffled
+from fitdoctor.report.formats import Units
 from fitdoctor.results.finding import Finding
 from fitdoctor.stats.estimate import Estimate
 from fitdoctor.stats.folds import Measured
@@ -48,7 +49,7 @@ def run_final_test(study: Study, given: Trial, estimator: Any, chosen: Attempt |
     The given model follows on the same rows, as a check of the advice that nothing has flattered.
     """
     trials, work = study.trials, study.problem
-    held, findings = _sound_rows(study)
+    held, findings = sound_rows(study)
     whole, metrics = work.only(np.r_[work.rows, held]), trials.metrics[:1]
     own_seconds = expected_seconds(study, trials.seconds(given).sum())
     seconds = own_seconds if chosen is None else expected_seconds(study, 1.2 * chosen.seconds[0])
@@ -86,11 +87,11 @@ def run_final_test(study: Study, given: Trial, estimator: Any, chosen: Attempt |
         paired = cells.measured(trials.scale) - measured
         gain = interval(paired.jackknife) if paired.known.any() else None
     optimism = _optimism(error, interval(validation.jackknife))
-    findings += _surprises(error, gain, optimism, validation.value)
+    findings += _surprises(trials.scale, error, gain, optimism, validation.value)
     return FinalTest(error, optimism, gain, familiar, tuple(findings), split)
 
 
-def _sound_rows(study: Study) -> tuple[Index, list[Finding]]:
+def sound_rows(study: Study) -> tuple[Index, list[Finding]]:
     """The test rows without wild cells, which are read only now that all is chosen."""
     held, problem, findings = study.held, study.problem, []
     known = [one.rows for one in study.wild or ()]
@@ -113,17 +114,25 @@ def _training_rows(study: Study, size: int, seconds: float, findings: list[Findi
     work = study.problem
     in_time = size * (max(study.engine.seconds_left, 0) / (seconds or 1e-9)) ** 0.5  # at worst
     in_memory = max(COPY_BYTES / size_in_bytes(work.X), 0.5) * count_rows(work.X)
-    rows = (
-        work.rows if work.time is None else work.rows[work.time[work.rows].argsort(kind="stable")]
-    )
-    if (most := max(min(in_time, in_memory), size)) >= 0.99 * len(rows):
-        return rows
-    order = rows if work.time is not None else shuffled(work, np.random.default_rng(study.seed))
-    folds = Folds([Split(order, order)], work.units, latest_last=work.time is not None)
-    rows, saved = folds.at(int(most))[0].train, "time" if in_time < in_memory else "memory"
+    if (most := max(min(in_time, in_memory), size)) >= 0.99 * len(work.rows):
+        return first_rows(study, None)
+    rows, saved = first_rows(study, int(most)), "time" if in_time < in_memory else "memory"
     message = f"To save {saved}, the tested model learned from only {len(rows):,} rows."
     findings.append(Finding("test_on_fewer_rows", (), message))
     return rows
+
+
+def first_rows(study: Study, most: int | None) -> Index:
+    """The working rows in the order of training; of a series, the latest if they are too many."""
+    work = study.problem
+    rows = (
+        work.rows if work.time is None else work.rows[work.time[work.rows].argsort(kind="stable")]
+    )
+    if most is None:
+        return rows
+    order = rows if work.time is not None else shuffled(work, np.random.default_rng(study.seed))
+    folds = Folds([Split(order, order)], work.units, latest_last=work.time is not None)
+    return folds.at(most)[0].train
 
 
 def _with_interval(study: Study, error: Measured, validation: Measured, rows: int) -> Estimate:
@@ -153,19 +162,20 @@ def _optimism(test: Estimate, validation: Estimate) -> Estimate:
 
 
 def _surprises(
-    error: Estimate, gain: Estimate | None, optimism: Estimate, validated: float
+    scale: Scale, error: Estimate, gain: Estimate | None, optimism: Estimate, validated: float
 ) -> Iterator[Finding]:
+    units = Units.of(vars(scale))
     if gain is not None and gain.high < 0:
+        given, changed = units.pair(error.value + gain.value, error.value)
         message = (
-            f"The test rows contradict the advice: the given model's error is "
-            f"{rough(error.value + gain.value)} there, and the changed one's {rough(error.value)}. "
-            "Check it on new rows before you follow it."
+            f"The test rows contradict the advice: the {units.name} there is {given} as the model "
+            f"is, and {changed} with the change. Check it on new rows before you follow it."
         )
         yield Finding("test_contradicts", (), message, voids=True)
     if optimism.low > FAR_ABOVE * abs(validated) > 0:
         message = (
-            f"The test error of {rough(error.value)} is far above the validation error of "
-            f"{rough(validated)}, so the test rows differ from the others. What follows holds "
-            "only for rows like the others."
+            f"The test rows differ from the others: the {units.name} there is "
+            f"{units.figure(error.value)}, far worse than in validation. What follows holds only "
+            "for rows like the others."
         )
         yield Finding("harder_test", (), message, voids=True)

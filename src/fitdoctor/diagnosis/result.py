@@ -39,6 +39,7 @@ class Remedy:
     rows: int | None = None
     seconds_saved: float | None = None  # per fit, by `fewer_rows`, where a fit takes long
     brief: str = field(default="", repr=False)  # a name for it, where its kind says too little
+    widening: str = field(default="", repr=False)  # code that adds the candidates to X
     estimator: Any = unsaved()  # unfitted, and takes the same X
 
     @property
@@ -117,6 +118,7 @@ class Diagnosis(Result):
     surface: Surface | None = field(default=None, repr=False)  # see `with_surface`
     estimator: Any = unsaved()  # the treatment's model, or else the given one; unfitted
     test_rows: Any = unsaved()  # their places in X
+    train_size: int | None = unsaved()  # of the tested model, if it had fewer than all other rows
     source: Any = unsaved()  # computes the surface
 
     @property
@@ -125,6 +127,8 @@ class Diagnosis(Result):
 
     def with_surface(self) -> "Diagnosis":
         """With the small surface behind the report's complexity slider, which takes more fits."""
+        if self.without_leaks is not None:
+            return replace(self, without_leaks=self.without_leaks.with_surface())
         if self.surface is not None or self.source is None:
             return self
         return replace(self, surface=self.source.surface)

@@ -15,12 +15,13 @@ from fitdoctor.errormap.mapping import map_errors
 from fitdoctor.errormap.result import ErrorMap
 from fitdoctor.errors import InputError
 from fitdoctor.problem.holdout import LEAST_ROWS
-from fitdoctor.results.call import describe_call
+from fitdoctor.results.call import describe_call, scripted
 from fitdoctor.study import open_study
 
 MOST_RIVAL_ROWS = 50_000
 
 
+@scripted
 def error_map(
     estimator: Any,
     X: Any,
@@ -40,9 +41,32 @@ def error_map(
 ) -> ErrorMap:
     """Say where a model's error lives, why, and which rows look wrong.
 
-    Every row is predicted by models that were not trained on it. Segments are sought on half of
-    the rows and confirmed on the other half. Suspects are judged by a blend of strong models.
+    Parameters
+    ----------
+    estimator : estimator, str or Request
+        A scikit-learn estimator or pipeline, which is cloned; or a catalogue name such as "auto".
+    X, y : array-like
+        The features and one target. Segments are sought only in a frame or a dense array.
+    scoring, cv, groups, time, sample_weight, params, keep : optional
+        As in `diagnose`.
+    time_budget, cache, n_jobs, random_state : optional
+        As in `diagnose`.
 
+    Returns
+    -------
+    ErrorMap
+        The `segments`, the weightiest first, and the `suspect_rows`, the likeliest first.
+
+    Notes
+    -----
+    Every row is predicted by models that were not trained on it. Segments are sought on half of
+    the rows and confirmed on the other half. A segment's cause is `missed_pattern` if a stronger
+    model removes most of its excess loss, `few_rows` if its own learning curve still falls, and
+    `noise` if neither helps. Suspects are the rows whose target, to a blend of strong models, is
+    likelier wrong than right.
+
+    Examples
+    --------
     >>> from fitdoctor import datasets
     >>> X, y = datasets.plane(2).sample(400)
     >>> y[7] += 12

@@ -1,7 +1,7 @@
 """`plan`: spend a budget on rows and on measurements per row."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from typing import Any
 
 from fitdoctor.arrays import column_names
@@ -10,20 +10,21 @@ from fitdoctor.engine import record
 from fitdoctor.errors import InputError
 from fitdoctor.models.given.preparation import without_columns
 from fitdoctor.models.given.traits import describe_model
-from fitdoctor.phrases import rough
 from fitdoctor.planning.designs import LEAST_ROWS, Designs
 from fitdoctor.planning.growing import grow_curves
 from fitdoctor.planning.prices import Choice, Prices, amount
 from fitdoctor.planning.result import Design, Plan
 from fitdoctor.planning.shortlist import FeatureSets
 from fitdoctor.problem.data import check_features
-from fitdoctor.results.call import describe_call
+from fitdoctor.report.formats import Units
+from fitdoctor.results.call import describe_call, scripted
 from fitdoctor.study import open_study
 
 LEAST_PILOT_ROWS = 50
 MOST_PILOT_ROWS = 10_000  # on each side of a fold
 
 
+@scripted
 def plan(
     estimator: Any,
     X: Any,
@@ -40,6 +41,7 @@ def plan(
     groups: Any = None,
     time: Any = None,
     sample_weight: Any = None,
+    keep: Collection[Hashable] = (),
     time_budget: float | None = None,
     cache: str | os.PathLike[str] | None = None,
     n_jobs: int | None = -1,
@@ -47,13 +49,44 @@ def plan(
 ) -> Plan:
     """From a pilot table, the rows and columns that give the least error for a budget.
 
-    A design costs rows x (`row_cost` + the costs of its features). `feature_costs` maps a column,
-    or a tuple of columns that come from one measurement, to its cost per row; other columns are
-    free. With `target_error`, the plan is the cheapest design that reaches it.
+    Parameters
+    ----------
+    estimator : estimator, str or Request
+        A scikit-learn estimator or pipeline, which is cloned; or a catalogue name such as "auto".
+    X, y : array-like
+        The pilot, with every column that could be bought, and its target.
+    budget : float, optional
+        What can be spent.
+    row_cost : float
+        The cost of a row, without its priced columns.
+    feature_costs : mapping
+        From a column, or a tuple of columns that come from one measurement, to its cost per row.
+        Other columns are free.
+    target_error : float, optional
+        The plan is then the cheapest design that reaches it. For a score, it is 1 - score.
+    rows_in_hand : int, default 0
+        Top up this many rows, instead of starting anew.
+    features_in_hand : collection of columns, optional
+        The priced columns that those rows have. Any other must be bought for them too.
+    scoring, cv, groups, time, sample_weight, keep : optional
+        As in `diagnose`.
+    time_budget, cache, n_jobs, random_state : optional
+        As in `diagnose`.
 
-    To top up a collection, give `rows_in_hand` and the priced columns that those rows have,
-    `features_in_hand`. Any other feature must then be bought for the old rows too.
+    Returns
+    -------
+    Plan
+        The `best` design, and the other `options`. `best` is None if none reaches the target.
 
+    Notes
+    -----
+    A design costs rows x (`row_cost` + the costs of its features). Feature sets are
+    cross-validated on the pilot: all subsets of up to six priced items, and else greedily by gain
+    for the price. The promising ones get a learning curve, whose forecast is read at the rows that
+    the budget buys.
+
+    Examples
+    --------
     >>> from fitdoctor import datasets
     >>> X, y = datasets.plane(2).sample(300)
     >>> plan("linear", X, y, budget=3000, row_cost=1, feature_costs={0: 1, 1: 1}).best.rows
@@ -61,7 +94,7 @@ def plan(
     """
     reproduce = describe_call(plan, locals())
     if budget is None and target_error is None:
-        raise InputError("Give a budget, a target_error, or both.")
+        raise InputError("Give a budget or a target: `budget`, `target_error`, or both.")
     budget = None if budget is None else amount("budget", budget)
     names, costs = (
         column_names(check_features(X)),
@@ -74,7 +107,8 @@ def plan(
             f"{LEAST_ROWS} rows would cost {prices.cost(prices.cheapest, LEAST_ROWS):,.10g}."
         )
     # Whoever prices a column wants it considered.
-    keep = [names[at] for item in prices.items for at in item.places]
+    priced = [names[at] for item in prices.items for at in item.places]
+    keep = [*([keep] if isinstance(keep, str) else keep), *priced]
     with open_study(
         estimator, X, y, care="clean", least_rows=LEAST_PILOT_ROWS, keep=keep,
         most_rows=MOST_PILOT_ROWS,
@@ -100,7 +134,7 @@ def plan(
             headline = _collect(best, prices.rows_in_hand)
         else:
             designs = market.farthest() if budget is None else market.affordable(budget)
-            headline = _out_of_reach(designs, trials.scale.label, target_error, budget)
+            headline = _out_of_reach(designs, Units.of(vars(trials.scale)), target_error, budget)
         pilot_cost = prices.per_row(prices.everything) * len(study.problem.rows)
         result = Plan(
             headline=headline,
@@ -148,12 +182,12 @@ def _collect(best: Design, rows_in_hand: int) -> str:
 
 
 def _out_of_reach(
-    designs: dict[Choice, Design], label: str, target: float | None, budget: float | None
+    designs: dict[Choice, Design], units: Units, target: float | None, budget: float | None
 ) -> str:
     within = "" if budget is None else f" within a budget of {budget:,.10g}"
-    said = f"No design reaches {label} {target:g} with this model{within}."
+    said = f"No design reaches {units.name} {units.quoted(target):g} with this model{within}."
     if (best := next(iter(designs.values()), None)) is None:
         return said
     cost = f"{round(best.cost, 2):,.10g}"
-    nearest = f"{rough(best.error.value)}, with {best.rows:,} rows, for a cost of {cost}"
+    nearest = f"{units.figure(best.error.value)}, with {best.rows:,} rows, for a cost of {cost}"
     return f"{said} The nearest has about {nearest}."

@@ -45,7 +45,7 @@ class Prices:
         if isinstance(features_in_hand, str):
             features_in_hand = [features_in_hand]
         if features_in_hand and not rows_in_hand:
-            raise InputError("features_in_hand needs `rows_in_hand`.")
+            raise InputError("`features_in_hand` needs `rows_in_hand`.")
         owned, priced, items = {_place(name, names) for name in features_in_hand}, set[int](), []
         for key, cost in feature_costs.items():
             places = tuple(
@@ -66,7 +66,9 @@ class Prices:
             int(amount("rows_in_hand", rows_in_hand)),
         )
         if not prices.per_row(prices.cheapest):
-            raise InputError("The cheapest design costs nothing per row. Give a row_cost above 0.")
+            raise InputError(
+                "The cheapest design costs nothing per row. Give a `row_cost` above 0."
+            )
         return prices
 
     @property

@@ -1,15 +1,33 @@
-"""The evidence on a page: which figures, each with its reading."""
+"""The figures of a page, each with its reading. The first is that of the first screen."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from fitdoctor.report import sliders
-from fitdoctor.report.formats import Summary, real, share, with_interval
-from fitdoctor.report.plots import Panel, curves, panels
-from fitdoctor.report.wording import answer_for, diagnosis, plan
+from fitdoctor.report.formats import Summary, Units
+from fitdoctor.report.plots import Panel, curves, errormap, outcome, panels
+from fitdoctor.report.plots.marks import Baseline
+from fitdoctor.report.plots.scales import as_scores
+from fitdoctor.report.svg import HEIGHT
+from fitdoctor.report.wording import answer_for, plan
+from fitdoctor.report.wording.answer import Answer
+
+OF_THE_MAP = {
+    errormap.segments: ("Which rows hold the error?", "A segment holds far more than its share."),
+    errormap.predicted: ("How close are the predictions?", "Each dot is a row, of a sample."),
+    errormap.residuals: (
+        "Do the misses have a pattern?",
+        "A bend is a pattern that the model missed; a funnel, noise that grows.",
+    ),
+    errormap.confusions: ("Which classes are confused?", "The commonest wrong answers."),
+    errormap.calibration: (
+        "Can its chances be trusted?",
+        "Below the line, the model gives too high a chance. Larger dots hold more rows.",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -19,76 +37,73 @@ class Exhibit:
     reading: str = ""
     note: str = ""
     slider: sliders.Slider | None = None
+    height: float = HEIGHT
 
 
-@dataclass(frozen=True)
-class GainBar:
-    """A remedy's gain on an axis that all remedies share; places are percentages of its length."""
-
-    words: str
-    advice: str
-    figures: str
-    places: dict[str, float] | None
-
-
-def exhibits(summary: Summary, *, interactive: bool) -> list[Exhibit]:
+def exhibits(summary: Summary, answer: Answer, *, interactive: bool) -> list[Exhibit]:
     kind = summary["kind"]
-    shown = [Exhibit(draw) for draw in panels(summary)]
     if kind == "diagnosis":
-        shown = _evidence(summary, shown[0].draw, interactive)
-    elif kind == "plan":
-        shown = [replace(shown[0], title="What each budget buys", reading=plan.reading(summary))]
-        return shown if summary["frontier"] else []
-    forecast = summary if kind == "forecast" else summary.get("forecast")
-    if interactive and forecast:
-        marked = sliders.with_rows_marker(shown[0].draw, forecast)
-        shown[0] = replace(shown[0], draw=marked, slider=sliders.rows_slider(forecast))
+        first = Exhibit(partial(outcome.bars, answer=answer), height=0.7 + 0.55 * len(answer.bars))
+        return [first, *_evidence(summary.get("without_leaks") or summary, interactive)]
+    if kind == "error_map":
+        return _of_the_map(summary)
+    if kind == "plan":
+        shown = Exhibit(_main(summary), "What each budget buys", plan.reading(summary))
+        return [shown] if summary["frontier"] else []
+    if kind in ("decomposition", "tradeoff", "fan"):
+        return [Exhibit(draw) for draw in panels(summary)]
+    first = _with_slider(Exhibit(_main(summary)), summary, interactive)
     if interactive and kind == "surface":
-        shown.append(replace(_complexity(summary, None), title="", reading=""))
-    return shown
+        return [first, replace(_complexity(summary, None), reading="")]
+    return [first]
 
 
-def gain_bars(summary: Summary) -> list[GainBar]:
-    remedies, error = summary.get("remedies", ()), summary.get("error", {}).get("value")
-    ends = [
-        real(end) for one in remedies if diagnosis.has_gain(one) for end in one["gain"].values()
+def _main(summary: Summary) -> Panel:
+    return _quoted(panels(summary)[0], summary)
+
+
+def _quoted(draw: Panel, summary: Summary) -> Panel:
+    def draw_quoted(ax: Axes) -> None:
+        draw(ax)
+        as_scores(ax, Units.of_result(summary))
+
+    return draw_quoted
+
+
+def _with_slider(exhibit: Exhibit, summary: Summary, interactive: bool) -> Exhibit:
+    forecast = summary if summary["kind"] == "forecast" else summary.get("forecast")
+    if not (interactive and forecast):
+        return exhibit
+    slider = sliders.rows_slider(forecast, Units.of_result(summary))
+    return replace(exhibit, draw=sliders.with_rows_marker(exhibit.draw, forecast), slider=slider)
+
+
+def _of_the_map(found: Summary) -> list[Exhibit]:
+    return [
+        Exhibit(partial(draw, summary=found), *OF_THE_MAP[draw]) for draw in errormap.charts(found)
     ]
-    ends = [0.0, *filter(math.isfinite, ends)]
-    # One disastrous change must not squeeze the gains out of sight.
-    left, right = max(min(ends), -max(*ends, real(error) / 4)), max(ends)
-
-    def place(value: float | str | None) -> float:
-        along = (real(value) - left) / ((right - left) or 1)
-        return round(100 * min(1.0, max(0.0, along)), 1)
-
-    def bar(remedy: Summary) -> GainBar:
-        gain, words, advice = remedy["gain"], remedy["words"], remedy["advice"]
-        if not diagnosis.has_gain(remedy):
-            return GainBar(words, advice, "gain unknown", None)
-        figures = filter(None, (with_interval(gain), share(gain["value"], error), remedy["basis"]))
-        places = {end: place(value) for end, value in (gain | {"zero": 0}).items()}
-        return GainBar(words, advice, " · ".join(figures), places)
-
-    return [bar(remedy) for remedy in remedies]
 
 
-def _evidence(summary: Summary, draw: Panel, interactive: bool) -> list[Exhibit]:
+def _evidence(summary: Summary, interactive: bool) -> list[Exhibit]:
     learning = summary["learning_curve"]
-    shown = [Exhibit(draw, "Would more rows help?", answer_for(learning).headline)]
+    rows = Exhibit(_main(summary), "Would more rows help?", answer_for(learning).headline)
+    shown = [_with_slider(rows, summary, interactive)]
     if curve := summary["validation_curve"]:
-        shown.append(_exhibit("Would another setting help?", curve, _basis(curve, learning)))
+        shown.append(_curve("Would another setting help?", curve, learning))
     if interactive and (surface := summary["surface"]):
-        exhibit = _complexity(surface, summary["baseline"])
+        exhibit = _complexity(surface, Baseline.of(summary))
         shown.append(replace(exhibit, note=_basis(surface, learning)))
     if parts := summary["decomposition"]:
-        shown.append(_exhibit("Where does the error come from?", parts, parts["note"]))
+        title, reading = "Where does the error come from?", answer_for(parts).headline
+        shown.append(Exhibit(panels(parts)[-1], title, reading, parts["note"]))
     if interactive and (curve := summary["feature_curve"]):
-        shown.append(_exhibit("Would fewer columns help?", curve, _basis(curve, learning)))
-    return shown
+        shown.append(_curve("Would fewer columns help?", curve, learning))
+    found = summary.get("error_map")
+    return shown + (_of_the_map(found) if found and interactive else [])
 
 
-def _exhibit(title: str, part: Summary, note: str) -> Exhibit:
-    return Exhibit(panels(part)[-1], title, answer_for(part).headline, note)
+def _curve(title: str, curve: Summary, learning: Summary) -> Exhibit:
+    return Exhibit(_main(curve), title, answer_for(curve).headline, _basis(curve, learning))
 
 
 def _basis(curve: Summary, learning: Summary) -> str:
@@ -100,9 +115,9 @@ def _basis(curve: Summary, learning: Summary) -> str:
     return f"From {folds} folds of {rows:,} training rows, so the figures differ from those above."
 
 
-def _complexity(surface: Summary, baseline: float | None) -> Exhibit:
+def _complexity(surface: Summary, baseline: Baseline | None) -> Exhibit:
     return Exhibit(
-        partial(curves.surface_steps, summary=surface, baseline=baseline),
+        _quoted(partial(curves.surface_steps, summary=surface, baseline=baseline), surface),
         "How does the setting change the learning curve?",
         answer_for(surface).headline,
         slider=sliders.complexity_slider(surface),

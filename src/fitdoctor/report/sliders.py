@@ -1,55 +1,75 @@
-"""The page's two sliders. Every position is drawn and worded here; the script only picks one."""
+"""The page's two sliders. Every position is drawn here; the script picks one, and words it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isfinite
+from typing import Any
 
 from matplotlib.axes import Axes
 
-from fitdoctor.report.formats import Summary, amount, number, parameter, setting, with_interval
+from fitdoctor.phrases import isolated, one_line
+from fitdoctor.report.formats import Summary, Units, amount, number, parameter, real, setting
 from fitdoctor.report.plots import Panel, marks
 
-EVERY = 2  # of the forecast's points
+ENDS = ("value", "low", "high")
 
 
 @dataclass(frozen=True)
 class Slider:
     label: str
-    readouts: Sequence[str]
+    positions: int
     start: int
+    readout: str  # at the start, which is all that shows in print and without scripts
+    data: dict[str, Any]  # for the script: `readouts`, or else `points` and a `sentence` to fill
 
 
-def rows_slider(forecast: Summary) -> Slider:
-    readouts = [
-        f"With {amount(round(float(format(point['rows'], '.3g'))))} training rows, expect "
-        f"{forecast['label']} {with_interval(point)}."
-        for point in _points(forecast)
-    ]
-    return Slider("Rows", readouts, len(readouts) // 2)
+def rows_slider(forecast: Summary, units: Units) -> Slider:
+    points: list[list[Any]] = []
+    for one in forecast["slider"]:
+        value, *ends = (units.quoted(one["error"][end]) for end in ENDS)
+        points.append(
+            [one["rows"], value, *sorted(ends), *(real(one["gain"][end]) for end in ENDS)]
+        )
+    sentence = [
+        "With ", f" rows, expect {units.name} ", " (", " to ", "): a gain of ", " (", " to ",
+        f") over {amount(points[0][0])} rows.",
+    ]  # fmt: skip
+    start = min(len(points) // 2, sum(not one["far"] for one in forecast["slider"][1:]))
+    figures = [amount(points[start][0]), *map(number, points[start][1:]), ""]
+    readout = "".join(words + figure for words, figure in zip(sentence, figures, strict=True))
+    points = [[value if isfinite(value) else None for value in point] for point in points]
+    data = {
+        "points": points,
+        "sentence": [*map(_isolated, sentence)],
+        "validated": forecast["validated_rows"],
+    }
+    return Slider("Rows", len(points), start, readout, data)
 
 
 def with_rows_marker(draw: Panel, forecast: Summary) -> Panel:
     def draw_marked(ax: Axes) -> None:
         draw(ax)
-        for step, point in enumerate(_points(forecast)):
-            marks.draw_ring(ax, point["rows"], point["value"], None, marks.step_id(step))
+        for step, point in enumerate(forecast["slider"]):
+            marks.draw_ring(ax, point["rows"], point["error"]["value"], None, marks.step_id(step))
 
     return draw_marked
 
 
 def complexity_slider(surface: Summary) -> Slider:
-    name, now = parameter(surface), surface["current"]
+    name, now, units = parameter(surface), surface["current"], Units.of(surface["scale"])
     last = (surface[key]["value"][-1] for key in ("validation", "train"))
     readouts = [
-        f"{name} = {setting(value)}{' (now)' * (place == now)}: {surface['scale']['label']} "
-        f"{number(error)} in validation and {number(train)} in training, "
+        f"{name} = {setting(value)}{' (now)' * (place == now)}: {units.name} "
+        f"{units.figure(error)} in validation and {units.figure(train)} in training, "
         f"with {amount(surface['sizes'][-1])} rows."
         for place, (value, error, train) in enumerate(
             zip(surface["param_range"], *last, strict=True)
         )
     ]
-    return Slider(name, readouts, surface["best_places"][-1] if now is None else now)
+    start = surface["best_places"][-1] if now is None else now
+    return Slider(
+        name, len(readouts), start, readouts[start], {"readouts": [*map(_isolated, readouts)]}
+    )
 
 
-def _points(forecast: Summary) -> list[Summary]:
-    ahead = forecast["ahead"]
-    return [{key: ahead[key][at] for key in ahead} for at in range(0, len(ahead["rows"]), EVERY)]
+def _isolated(text: str) -> str:
+    return isolated(one_line(text))

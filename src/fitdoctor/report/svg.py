@@ -9,7 +9,8 @@ import matplotlib.style
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from fitdoctor.report.plots import Panel, legend_entries
+from fitdoctor.phrases import isolated, width
+from fitdoctor.report.plots import Panel, legend_entries, marks
 
 WIDTH, HEIGHT, LEGEND_ROW = 5.0, 3.0, 0.22  # inches; narrow, so that a phone shrinks it little
 ROOM_FOR_LEGEND = 51  # characters, side by side
@@ -27,24 +28,33 @@ STYLE = {
 }
 
 
-def inline_svg(draw: Panel, prefix: str) -> Markup:
-    """`prefix` keeps the chart's ids apart from those of the others in the document."""
-    written = io.StringIO()
+def inline_svg(draw: Panel, prefix: str, height: float) -> tuple[Markup, list[str]]:
+    """The chart, and the full text of the labels that were cut to fit it.
+
+    `prefix` keeps the chart's ids apart from those of the others in the document.
+    """
+    written, cut = io.StringIO(), list[str]()
+    token = marks.CUT.set(cut)
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         # The browser's fonts draw the text, so matplotlib's need not have every letter.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        _figure(draw).savefig(written, format="svg", transparent=True)
+        _figure(draw, height).savefig(written, format="svg", transparent=True)
+    marks.CUT.reset(token)
     # Matplotlib's own style sheet would apply to the whole document.
     svg = re.sub(r"(?s)\A.*?(?=<svg)|<(metadata|style).*?</\1>", "", written.getvalue())
-    return Markup(re.sub(r"<[^>]+>", lambda tag: _adapt(tag[0], prefix), svg))
+    svg = isolated(svg)
+    svg = re.sub(r"<[^>]+>", lambda tag: _adapt(tag[0], prefix), svg)
+    return Markup(svg), list(dict.fromkeys(cut))
 
 
-def _figure(draw: Panel) -> Figure:
-    figure = Figure(figsize=(WIDTH, HEIGHT), layout="constrained")
+def _figure(draw: Panel, height: float) -> Figure:
+    figure = Figure(figsize=(WIDTH, height), layout="constrained")
     ax = figure.add_subplot()
     draw(ax)
     if entries := legend_entries(ax):
         columns = min(max(ROOM_FOR_LEGEND // max(map(len, entries)), 1), 3)
+        if any(width(label) > len(label) for label in entries):
+            columns = 1  # matplotlib cannot measure letters that its font lacks
         rows = ceil(len(entries) / columns)
         figure.legend(
             entries.values(),
@@ -52,7 +62,7 @@ def _figure(draw: Panel) -> Figure:
             loc="outside lower center",
             ncols=ceil(len(entries) / rows),
         )
-        figure.set_figheight(HEIGHT + LEGEND_ROW * rows)
+        figure.set_figheight(height + LEGEND_ROW * rows)
     return figure
 
 

@@ -10,40 +10,41 @@ from rich.padding import Padding
 from rich.table import Table as Grid
 from rich.text import Text
 
-from fitdoctor.phrases import one_line
+from fitdoctor.phrases import RIGHT_TO_LEFT, one_line
 from fitdoctor.report.formats import Summary
-from fitdoctor.report.wording import answer_for, diagnosis
-from fitdoctor.report.wording.answer import Table
+from fitdoctor.report.wording import answer_for
+from fitdoctor.report.wording.answer import Answer, Remark, Section, Table
 
 WIDTH = 100
-WHERE_CODE_IS = "The code of each change is in the report (--report), and in remedies[i].code."
-TONES = {"do": "bold green", "maybe": "bold yellow", "no": "bold red"}
+LONGEST_BAR = 40
+TONES = {"do": "bold green", "maybe": "bold yellow", "no": "bold red", "dim": "dim"}
+BAR_COLOURS = {"do": "green", "maybe": "yellow", "note": "blue", "plain": "dim"}
 
 
 def show(summary: Summary, console: Console) -> None:
     answer, screen = answer_for(summary), Screen(console)
-    screen.labelled(
-        (screen.text("!", TONES["maybe"]), screen.text(line)) for line in answer.warnings
+    text = screen.text
+    alerts = [(text("!", TONES["no"]), text(line, "bold")) for line in answer.alerts]
+    screen.labelled(alerts + [(text("!", TONES["maybe"]), text(line)) for line in answer.cautions])
+    screen.lines(
+        text(". ".join(filter(None, (answer.title, answer.about))), "dim"),
+        text(answer.headline, "bold"),
+        text(": ".join(filter(None, (answer.verdict, answer.gloss)))),
     )
-    screen.labelled(
-        (screen.text(line.label, "dim"), screen.text(line.text)) for line in answer.assumed
-    )
-    screen.paragraph(screen.text(answer.headline, "bold"))
-    for _, alike in groupby(answer.tables, key=lambda table: table.header[1:]):
-        screen.tables(list(alike))
-    screen.labelled(
-        (screen.text(line.label, TONES.get(line.tone, "bold")), screen.text(line.text))
-        for line in answer.remarks
-    )
-    screen.labelled(
-        (
-            screen.text(fact.label, "bold"),
-            screen.text(fact.value, "bold") + screen.text("  " + " ".join(fact.details)),
-        )
-        for fact in answer.facts
-    )
-    if diagnosis.recipes(summary):
-        screen.paragraph(screen.text(WHERE_CODE_IS, "dim"))
+    screen.lines(text(answer.outcome, "bold"))
+    steps = [(text(f"{at}.", TONES["do"]), text(one)) for at, one in enumerate(answer.steps, 1)]
+    screen.labelled(steps, apart=not answer.outcome)
+    screen.code(answer.code)
+    screen.lines(text(answer.where_code_is * (not answer.code), "dim"), apart=False)
+    screen.section(Section("", answer.tables, answer.remarks))
+    screen.bars(answer)
+
+    screen.labelled((text("!", TONES["maybe"]), text(line)) for line in answer.warnings)
+    below = [section for section in answer.sections if not section.on_page_only]
+    tables = [table for section in below for table in section.tables]
+    remarks = [remark for section in below for remark in section.remarks]
+    assumed = [Remark(line.label, line.text, "dim") for line in answer.assumed]
+    screen.section(Section("", tables, [*remarks, *assumed]))
 
 
 def as_text(summary: Summary) -> str:
@@ -62,12 +63,14 @@ class Screen:
     def text(self, words: str, style: str = "") -> Text:
         """Never read as markup, and within what the console can encode."""
         words, encoding = one_line(words), self.console.encoding
+        if self.console.is_terminal:  # or the figures after an Arabic name would run leftward too
+            words = RIGHT_TO_LEFT.sub("\\g<0>\N{LEFT-TO-RIGHT MARK}", words)
         if words.encode(encoding, "ignore").decode(encoding) != words:
             words = unicodedata.normalize("NFKC", words)  # R² becomes R2
         return Text.assemble((words.encode(encoding, "backslashreplace").decode(encoding), style))
 
-    def paragraph(self, block: Text | Grid) -> None:
-        if not self.is_empty:
+    def paragraph(self, block: Text | Grid, *, apart: bool = True) -> None:
+        if apart and not self.is_empty:
             self.console.print()
         self.is_empty = False
         options = self.console.options.update_width(min(self.console.width, WIDTH))
@@ -76,14 +79,45 @@ class Screen:
             line.rstrip()
             self.console.print(line)
 
-    def labelled(self, lines: Iterable[tuple[Text, Text]]) -> None:
+    def lines(self, *texts: Text, apart: bool = True) -> None:
+        if joined := Text("\n").join(filter(None, texts)):
+            self.paragraph(joined, apart=apart)
+
+    def code(self, code: str) -> None:
+        """Neither indented nor wrapped, so that it can be pasted."""
+        for line in code.splitlines():
+            text = one_line(line).encode(self.console.encoding, "backslashreplace")
+            self.console.print(Text(text.decode(self.console.encoding), "cyan"), soft_wrap=True)
+
+    def bars(self, answer: Answer) -> None:
+        longest = max([bar.value for bar in answer.bars], default=0)
+        if longest <= 0:
+            return
+        block = "\N{BLACK SQUARE}" if self.console.encoding.startswith("utf") else "#"
+        room = min(LONGEST_BAR, self.console.width // 3)
+        drawn = [
+            self.text(block * round(room * bar.value / longest), BAR_COLOURS[bar.tone])
+            for bar in answer.bars
+        ]
+        drawn[0] += self.text(f"  {answer.bars_label}", "dim")
+        self.labelled(zip((self.text(bar.label) for bar in answer.bars), drawn, strict=True))
+
+    def section(self, section: Section) -> None:
+        for _, alike in groupby(section.tables, key=lambda table: table.header[1:]):
+            self.tables(list(alike))
+        self.labelled(
+            (self.text(one.label, TONES.get(one.tone, "bold")), self.text(one.text))
+            for one in section.remarks
+        )
+
+    def labelled(self, lines: Iterable[tuple[Text, Text]], *, apart: bool = True) -> None:
         grid = Grid.grid(padding=(0, 2))
         grid.add_column(overflow="fold")
         grid.add_column(overflow="fold")
         for line in lines:
             grid.add_row(*line)
         if grid.rows:
-            self.paragraph(grid)
+            self.paragraph(grid, apart=apart)
 
     def tables(self, tables: Sequence[Table]) -> None:
         """Tables with the same columns share one header."""

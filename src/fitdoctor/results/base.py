@@ -3,19 +3,30 @@
 import copy
 import json
 import os
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from fitdoctor.results.files import check_kind, write_atomically
 from fitdoctor.results.finding import Finding
+from fitdoctor.results.origin import Origin
 from fitdoctor.results.summary import overlaid, to_plain
 
 FORMAT = 1
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result:
     KIND: ClassVar[str]
     LAZY: ClassVar[tuple[str, ...]] = ()  # cached properties that are saved with the fields
+
+    # Only the outermost result has one, so `to_dict` adds it.
+    origin: Origin = field(default=Origin(), repr=False, metadata={"saved": False})
+
+    @property
+    def script(self) -> str:
+        """Python that gets this result's main figure again. It names any data that it needs."""
+        return self.origin.script
 
     def summary(self, stored: dict[str, Any]) -> dict[str, Any]:
         lazy = {name: getattr(self, name) for name in self.LAZY}
@@ -27,7 +38,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The whole result as strict JSON data; `fitdoctor.load` reads it back."""
-        summary: dict[str, Any] = to_plain(self)
+        summary: dict[str, Any] = to_plain(self) | {"origin": to_plain(self.origin)}
         return overlaid(summary, vars(self).get("loaded_from", {}))  # type: ignore[no-any-return]
 
     def to_json(self) -> str:

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 
 from fitdoctor.errors import InputError
 from fitdoctor.report.formats import Summary
-from fitdoctor.report.plots import budget, curves, parts
+from fitdoctor.report.plots import budget, curves, errormap, parts
+from fitdoctor.report.plots.marks import Baseline
 
 Panel = Callable[[Axes], None]
 
@@ -45,11 +46,14 @@ def plot(summary: Summary, ax: Any = None) -> Any:
 def panels(summary: Summary, *, overlaid: bool = False) -> list[Panel]:
     """A result's charts, the main one first. `overlaid` puts all the fitted curves in one."""
     kind = summary["kind"]
+    if kind == "error_map":
+        return [partial(draw, summary=summary) for draw in errormap.charts(summary)]
     if kind == "diagnosis":
+        summary = summary.get("without_leaks") or summary
         learning = partial(
             curves.learning,
             curve=summary["learning_curve"],
-            baseline=summary["baseline"],
+            baseline=Baseline.of(summary),
             noise=summary["noise_floor"],
             rows=summary["data"]["rows"],
         )

@@ -10,7 +10,7 @@ from matplotlib.colors import to_hex
 
 from fitdoctor.report.formats import Summary, parameter, setting
 from fitdoctor.report.plots import marks
-from fitdoctor.report.plots.marks import Series, floats
+from fitdoctor.report.plots.marks import Baseline, Series, floats
 from fitdoctor.report.plots.scales import amount_axis, error_axis, is_number, parameter_axis
 
 VALIDATION = Series("Validation", marks.BLUE, "o")
@@ -23,7 +23,7 @@ MOST_LINES = 7
 def learning(
     ax: Axes,
     curve: Summary,
-    baseline: float | None = None,
+    baseline: Baseline | None = None,
     noise: float | None = None,
     rows: int | None = None,
 ) -> None:
@@ -40,11 +40,15 @@ def learning(
 
 
 def forecast(ax: Axes, summary: Summary) -> None:
-    sizes, ahead = floats(summary["sizes"]), summary["ahead"]
+    sizes, ahead, target = floats(summary["sizes"]), summary["ahead"], summary["target_error"]
     amount_axis(ax, ROWS, np.r_[sizes, ahead["rows"][-1]])
-    error_axis(ax, summary["label"], summary["errors"], ahead["low"], ahead["high"])
+    error_axis(ax, summary["label"], summary["errors"], ahead["low"], ahead["high"], target)
     marks.draw_line(ax, sizes, summary["errors"], replace(VALIDATION, label="Measured"))
     _draw_ahead(ax, ahead)
+    if target is not None:
+        ax.axhline(target, color=marks.ink(), linewidth=1, label="Target")
+    for rows in summary["asked_rows"]:
+        marks.draw_place(ax, rows, "Rows asked for")
 
 
 def validation(ax: Axes, curve: Summary) -> None:
@@ -73,7 +77,7 @@ def surface(ax: Axes, summary: Summary) -> None:
     marks.draw_levels(ax, summary["floor"])
 
 
-def surface_steps(ax: Axes, summary: Summary, baseline: float | None = None) -> None:
+def surface_steps(ax: Axes, summary: Summary, baseline: Baseline | None = None) -> None:
     """Every value's learning curve on the same axes, for a slider to show one at a time."""
     sizes = floats(summary["sizes"])
     amount_axis(ax, ROWS, sizes)
@@ -87,10 +91,12 @@ def surface_steps(ax: Axes, summary: Summary, baseline: float | None = None) -> 
     marks.draw_levels(ax, summary["floor"], baseline)
 
 
-def _fit_errors(ax: Axes, curve: Summary, *others: Any, baseline: float | None = None) -> None:
+def _fit_errors(ax: Axes, curve: Summary, *others: Any, baseline: Baseline | None = None) -> None:
     bands = *curve["validation"].values(), *curve["train"].values()
     label, errors = curve["scale"]["label"], curve["validation"]["value"]
-    error_axis(ax, label, errors, *bands, curve["floor"], *others, baseline=baseline)
+    error_axis(
+        ax, label, errors, *bands, curve["floor"], *others, baseline=baseline and baseline.error
+    )
 
 
 def _draw_both(ax: Axes, x: marks.Floats, curve: Summary, **style: Any) -> None:

@@ -1,5 +1,6 @@
 """Colours, and the marks that several charts share."""
 
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +9,8 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from fitdoctor.phrases import one_line, shorten
-from fitdoctor.report.formats import Summary, number
+from fitdoctor.phrases import one_line, width
+from fitdoctor.report.formats import Summary, real
 
 Floats = NDArray[np.float64]
 
@@ -17,6 +18,7 @@ Floats = NDArray[np.float64]
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#2b83cf", "#dd7a0b", "#169c78", "#c46ba5", "#8a8f98"
 MARKERS = "os^Dv<>ph*"
 LONGEST_LABEL = 44
+CUT: ContextVar[list[str]] = ContextVar("cut")  # the labels that a page must give in full
 
 
 @dataclass(frozen=True)
@@ -27,14 +29,30 @@ class Series:
     fill: str = "full"
 
 
+@dataclass(frozen=True)
+class Baseline:
+    error: float
+    label: str
+
+    @classmethod
+    def of(cls, diagnosis: Summary) -> "Baseline":
+        words = diagnosis["baseline_words"].removeprefix("a ")
+        return cls(real(diagnosis["baseline"]), words[:1].upper() + words[1:])
+
+
 def floats(values: Any) -> Floats:
     """Null becomes NaN, and "inf" infinity."""
     return np.array(values, dtype=np.float64)
 
 
 def literal(text: str, most: int = LONGEST_LABEL) -> str:
-    """Text that matplotlib will not read as a formula."""
-    return shorten(one_line(text), most).replace("$", r"\$")
+    """Text that matplotlib will not read as a formula, and that fits."""
+    text = one_line(text)
+    if width(text) > most:
+        CUT.get([]).append(text)
+        text = next(text[:end] for end in range(most, -1, -1) if width(text[:end]) <= most - 3)
+        text += "..."
+    return text.replace("$", r"\$")
 
 
 def ink() -> Any:
@@ -73,20 +91,15 @@ def draw_band(
 
 
 def draw_levels(
-    ax: Axes, floor: float | None, baseline: float | None = None, noise: float | None = None
+    ax: Axes, floor: float | None, baseline: Baseline | None = None, noise: float | None = None
 ) -> None:
     """`floor` is known; `noise` is an estimate that stands in for it."""
     if (level := noise if floor is None else floor) is not None:
         label = "Noise (at most)" if floor is None else "Intrinsic error"
         ax.axhline(float(level), color=ink(), linestyle="--", linewidth=1.1, label=label)
-    if baseline is None:
-        return
-    if float(baseline) <= ax.get_ylim()[1]:
-        ax.axhline(
-            float(baseline), color=GREY, linestyle="-.", linewidth=1.1, label="Constant guess"
-        )
-    else:
-        ax.plot([], [], " ", label=f"Constant: {number(baseline)} \N{UPWARDS ARROW}")
+    if baseline is not None and baseline.error <= ax.get_ylim()[1]:
+        label = literal(baseline.label)
+        ax.axhline(baseline.error, color=GREY, linestyle="-.", linewidth=1.1, label=label)
 
 
 def draw_place(ax: Axes, x: Any, label: str) -> None:

@@ -52,7 +52,13 @@ def fan(ax: Axes, summary: Summary, panels: Sequence[int]) -> None:
         alpha = max(len(fits[panel]) ** -0.35, 0.25)
         lines = ax.plot(x, fits[panel].T, color=color, linestyle=dashes, alpha=alpha)
         lines[0].set_label(literal(summary["titles"][panel]))
-    ax.set(ylim=_fan_limits(fits, y), xlabel=literal(summary["feature"]), ylabel="Prediction")
+    ax.set(
+        ylim=_fan_limits(fits, y),
+        xlabel=literal(summary["feature"]),
+        ylabel=literal(summary.get("target") or "Prediction"),
+    )
+    plain_ticks(ax.xaxis)
+    plain_ticks(ax.yaxis)
 
 
 def _fan_limits(fits: Floats, y: Floats) -> tuple[float, float]:

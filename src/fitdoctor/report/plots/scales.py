@@ -8,13 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from fitdoctor.report.formats import setting
+from fitdoctor.phrases import width
+from fitdoctor.report.formats import Units, setting
 from fitdoctor.report.plots.marks import Floats, floats, literal
 
 # In multiples of the least error: how far an axis reaches, and where fits count as exploded.
 LINEAR_REACH, LOG_REACH, EXPLODED = 5, 50, 1000
 WIDE = 8  # a ratio of the ends from which an axis is logarithmic
 MOST_TICKS = 8
+LARGE = {1e12: "tn", 1e9: "bn", 1e6: "M"}
 ROOM_FOR_LABELS = 44  # characters, side by side
 
 
@@ -66,7 +68,7 @@ def parameter_axis(ax: Axes, name: str, values: Sequence[Any]) -> Floats:
     every = -(-len(values) // MOST_TICKS) if any(map(is_number, values)) else 1
     ticks = places[::-every][::-1]  # from the end, where None tends to be
     labels = [literal(setting(values[tick]), 24) for tick in ticks]
-    is_tight = len(labels) * max(map(len, labels)) > ROOM_FOR_LABELS
+    is_tight = len(labels) * max(map(width, labels)) > ROOM_FOR_LABELS
     ax.set_xticks(ticks, labels, rotation=30 * is_tight, ha="right" if is_tight else "center")
     ax.set(xlabel=literal(name), xlim=(-0.5, len(values) - 0.5))
     return floats(places)
@@ -85,7 +87,32 @@ def plain_ticks(axis: Axis, *, whole: bool = False) -> None:
         axis.set_minor_locator(NullLocator())
     else:
         axis.set_major_locator(MaxNLocator(5, integer=whole, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(value, 14) + 0:,.7g}"))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: tick(value)))
+
+
+def tick(value: float) -> str:
+    """
+    >>> [tick(value) for value in (2500.0, 5e8, 1.5e9, 0.00002, -0.0)]
+    ['2,500', '500M', '1.5bn', '0.00002', '0']
+    """
+    for size, suffix in LARGE.items():
+        if size <= abs(value) < 1e18:
+            return f"{value / size:,.7g}{suffix}"
+    if 1e-9 <= abs(value) < 1e-3:
+        return f"{value:.12f}".rstrip("0")
+    return f"{round(value, 14) + 0:,.7g}"
+
+
+def as_scores(ax: Axes, units: Units) -> None:
+    """Relabel a finished chart of errors, so that up is better and the ticks are scores."""
+    if not units.perfect:
+        return
+    ax.invert_yaxis()
+    ax.set_ylabel(literal(units.name))
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: tick(units.quoted(value))))
+    for line in ax.lines:
+        if not line.get_clip_on():  # the arrows of points that are off the scale
+            line.set_marker("v")
 
 
 def _finite(values: Any) -> Floats:

@@ -1,44 +1,33 @@
-"""The answers of the curves and of a forecast. A headline is also its figure's reading."""
+"""The answers of the curves. A headline is also its figure's reading."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from fitdoctor.report.formats import (
-    Summary,
-    amount,
-    interval,
-    number,
-    parameter,
-    setting,
-    with_interval,
-)
-from fitdoctor.report.wording.answer import Answer, Remark, Table
-
-SHAPES = {
-    "falling": "is still falling",
-    "flat": "has levelled off",
-    "rising": "is rising",
-    "peaked": "has passed through a peak",
-}
+from fitdoctor.report.formats import Summary, Units, amount, parameter, setting
+from fitdoctor.report.wording import context, forecast
+from fitdoctor.report.wording.answer import Answer, Remark, Section, Table
 
 
 def learning(summary: Summary) -> Answer:
-    label, ahead = summary["scale"]["label"], summary["forecast"]
+    units, ahead = Units.of(summary["scale"]), summary["forecast"]
     errors = summary["validation"]["value"]
     last = max((at for at, error in enumerate(errors) if error is not None), default=-1)
     headline = (
-        f"With {amount(summary['sizes'][last])} training rows, the {label} is "
-        f"{number(errors[last])} on new rows"
+        f"With {amount(summary['sizes'][last])} training rows, the {units.name} is "
+        f"{units.figure(errors[last])} on new rows"
     )
     if (train := summary["train"]["value"][last]) is not None:
-        headline += f" and {number(train)} on the rows trained on"
-    return Answer(
-        title="Learning curve",
-        headline=headline + (f"; the curve {SHAPES[ahead['shape']]}." if ahead else "."),
-        tables=[
-            _errors(summary, "Rows", [amount(size) for size in summary["sizes"]]),
-            *([_steps(ahead)] if ahead else []),
-        ],
-        remarks=_floor(summary) + (_horizon(ahead) if ahead else []),
+        headline += f" and {units.figure(train)} on the rows trained on"
+    headline += f"; {forecast.shape(ahead)}." if ahead else "."
+    measured = _errors(summary, "Rows", [amount(size) for size in summary["sizes"]])
+    answer = _curve(summary, "Learning curve", headline, measured)
+    if not ahead:
+        return answer
+    return replace(
+        answer,
+        tables=[forecast.steps(ahead, units)],
+        remarks=[*answer.remarks, forecast.horizon(ahead)],
+        sections=[Section("What was measured", [measured])],
     )
 
 
@@ -47,95 +36,61 @@ def validation(summary: Summary) -> Answer:
     values = [setting(value) for value in summary["param_range"]]
     places = {**summary["places"], "now": summary["current"]}
     best, simplest, now = places["best"], places["simplest"], places["now"]
-    label = summary["scale"]["label"]
-    headline = f"The {label} is lowest at {name} = {values[best]} ({number(errors[best])})"
+    units = Units.of(summary["scale"])
+    headline = f"The {units.name} is best at {name} = {values[best]} ({units.figure(errors[best])})"
     if now is not None:
         headline += (
             ", as it is set now"
             if now == best
-            else f", against {number(errors[now])} at {values[now]}, its value now"
+            else f", against {units.figure(errors[now])} at {values[now]}, its value now"
         )
     if simplest != best:
         headline += f"; {values[simplest]} is simpler and within noise of the best"
     for place in set(places.values()) - {None}:
         values[place] += f" ({', '.join(mark for mark, at in places.items() if at == place)})"
-    return Answer(
-        title="Validation curve",
-        headline=f"{headline}.",
-        tables=[_errors(summary, name, values)],
-        remarks=_floor(summary),
-    )
+    return _curve(summary, "Validation curve", f"{headline}.", _errors(summary, name, values))
 
 
 def surface(summary: Summary) -> Answer:
-    name, label = parameter(summary), summary["scale"]["label"]
+    name, units = parameter(summary), Units.of(summary["scale"])
     by_size = zip(
         summary["sizes"], summary["best_places"], summary["validation"]["value"], strict=True
     )
     rows = [
-        (amount(size), setting(summary["param_range"][best]), number(errors[best]))
+        (amount(size), setting(summary["param_range"][best]), units.figure(errors[best]))
         for size, best, errors in by_size
     ]
     (fewest, first, _), (most, last, error) = rows[0], rows[-1]
     ends = f"{first} with {fewest} rows and " * (first != last) + f"{last} with {most} rows"
-    return Answer(
-        title=f"Error by rows and {name}",
-        headline=f"The best {name} is {ends}, where the {label} is {error}.",
-        tables=[Table(("Rows", f"Best {name}", f"Validation {label}"), rows)],
-        remarks=_floor(summary),
-    )
+    headline = f"The best {name} is {ends}, where the {units.name} is {error}."
+    table = Table(("Rows", f"Best {name}", f"Validation {units.name}"), rows)
+    return _curve(summary, f"Learning curves by {name}", headline, table)
 
 
-def forecast(summary: Summary) -> Answer:
+def _curve(curve: Summary, title: str, headline: str, table: Table) -> Answer:
+    units, floor = Units.of(curve["scale"]), curve["floor"]
+    limit = f"The noise lets no model beat {units.figure(floor)}."
     return Answer(
-        title="Forecast",
-        headline=(
-            f"With {amount(summary['sizes'][-1])} rows, the {summary['label']} is about "
-            f"{number(summary['ahead']['value'][0])} and the curve {SHAPES[summary['shape']]}."
-        ),
-        tables=[_steps(summary)],
-        remarks=[Remark("Answer", text, "do") for text in summary.get("answers", ())]
-        + _horizon(summary),
+        title=title,
+        headline=headline,
+        gloss=context.metric(units),
+        tables=[table],
+        remarks=[*context.own_loss(curve), *[Remark("Limit", limit)] * (floor is not None)],
     )
 
 
 def _errors(curve: Summary, axis: str, names: Sequence[str]) -> Table:
-    label, band = curve["scale"]["label"], curve["validation"]
+    units, band = Units.of(curve["scale"]), curve["validation"]
     points = zip(
         names, curve["train"]["value"], band["value"], band["low"], band["high"], strict=True
     )
     rows = [
         (
             name,
-            number(train),
-            number(error),
-            "" if error is None else interval({"low": low, "high": high}),
+            units.figure(train),
+            units.figure(error),
+            "" if error is None else units.interval({"low": low, "high": high}),
         )
         for name, train, error, low, high in points
     ]
-    return Table((axis, f"Training {label}", f"Validation {label}", "80% of folds"), rows)
-
-
-def _steps(ahead: Summary) -> Table:
-    last = amount(ahead["sizes"][-1])
-    header = "Forecast at", f"{ahead['label']} (90% interval)", f"Gain over {last} rows"
-    rows = [
-        (f"{amount(step['rows'])} rows", with_interval(step["error"]), with_interval(step["gain"]))
-        for step in ahead["steps"]
-    ]
-    now = {end: ahead["ahead"][end][0] for end in ("value", "low", "high")}
-    return Table(header, [(f"{last} rows, smoothed", with_interval(now), ""), *rows])
-
-
-def _horizon(ahead: Summary) -> list[Remark]:
-    return [
-        Remark(
-            "Horizon", f"The forecast is validated up to {amount(ahead['validated_rows'])} rows."
-        )
-    ]
-
-
-def _floor(curve: Summary) -> list[Remark]:
-    if curve["floor"] is None:
-        return []
-    return [Remark("Floor", f"No model can beat the intrinsic error of {number(curve['floor'])}.")]
+    return Table((axis, f"Training {units.name}", f"Validation {units.name}", "80% of folds"), rows)

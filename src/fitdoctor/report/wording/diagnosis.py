@@ -1,151 +1,217 @@
-"""The answer of a diagnosis."""
+"""The first screen of a diagnosis. Each quantity appears on it once."""
 
-from fitdoctor.report.formats import Summary, amount, interval, number, real, share, with_interval
-from fitdoctor.report.wording.answer import Answer, Fact, Remark, Table
+from dataclasses import replace
+from math import isfinite
+
+from fitdoctor.report.formats import Summary, Units, interval, number, real, with_interval
+from fitdoctor.report.wording import context, errormap, remedies
+from fitdoctor.report.wording.answer import Answer, Bar, Remark, Section, Table
 
 VERDICTS = {
-    "high_bias": "High bias",
-    "high_variance": "High variance",
-    "both": "Bias and variance",
-    "at_floor": "At the floor",
-    "no_signal": "No signal",
-    "inconclusive": "Inconclusive",
-}
-ADVICE = {"do": "Do this", "maybe": "Might help", "no": "Not worth it", "note": "Consider"}
-WORTH_TRYING = ("do", "maybe")
-KINDS = {
-    "more_rows": "more rows",
-    "fewer_rows": "fewer rows",
-    "more_features": "derived columns",
-    "fewer_features": "fewer columns",
-    "more_complex": "a more complex setting",
-    "simpler": "a simpler setting",
-    "more_regularization": "more regularisation",
-    "less_regularization": "less regularisation",
-    "other_model": "another model",
-    "tuning": "retuning",
-    "other_loss": "another loss",
-    "target_scale": "another scale for the target",
-    "differencing": "predicting the change",
-    "scaling": "scaled columns",
-    "rebalancing": "rebalanced classes",
-    "cleaning": "cleaning",
+    "high_bias": ("High bias", "the model is too rigid, and misses a pattern that the data holds"),
+    "high_variance": (
+        "High variance",
+        "the model learns accidents of its training rows, which new rows do not repeat",
+    ),
+    "both": ("Bias and variance", "the model misses a real pattern, and also learns accidents"),
+    "at_floor": ("At the floor", "most of the error is noise, which no model can predict"),
+    "no_signal": ("No signal", "as far as can be seen, the columns say nothing about the target"),
+    "inconclusive": ("Inconclusive", "the evidence fits more than one cause of the error"),
 }
 
 
 def answer(summary: Summary) -> Answer:
-    target = summary["data"]["target"]
-    return Answer(
-        title=f"Diagnosis for {target}" if target else "Diagnosis",
-        verdict=VERDICTS[summary["verdict"]],
-        headline=summary["headline"],
-        facts=[_error_now(summary), _test_error(summary)],
-        tables=[table for advice in WORTH_TRYING if (table := _gains(summary, advice)).rows],
-        remarks=_remarks(summary),
+    if not (without := summary.get("without_leaks")):
+        return _answer(summary, states_now=True)
+    caution = (
+        "A leak is something that will not be known when predicting. All that follows is the "
+        "answer without it. If it will be known, `keep` overrules."
+    )
+    return replace(
+        _answer(without | {"origin": summary["origin"]}, states_now=False),
+        alerts=[summary["headline"]],
+        cautions=[context.spoken(caution, summary)],
     )
 
 
-def has_gain(remedy: Summary) -> bool:
-    """An inferred remedy was neither tried nor forecast, so its gain is unknown."""
-    return bool(remedy["basis"] != "inferred")
+def _answer(summary: Summary, *, states_now: bool) -> Answer:
+    units, treatment = Units.of(summary["scale"]), remedies.treatment(summary)
+    verdict, gloss = VERDICTS[summary["verdict"]]
+    found = summary.get("error_map")
+    return Answer(
+        title="Diagnosis",
+        alerts=_stored_contradiction(summary),
+        verdict=verdict,
+        headline=summary.get("reading") or summary["headline"],
+        gloss=f"{gloss}.",
+        outcome=_outcome(summary, treatment, units, states_now),
+        steps=_steps(treatment) if treatment else (),
+        code=_one_line(treatment["code"]) if treatment else "",
+        where_code_is=_where_code_is(summary) if treatment else "",
+        remarks=[
+            *_certainty(treatment),
+            *_rows(summary, treatment),
+            *remedies.beside(summary),
+            _test(summary, units),
+            *_naive(summary, units),
+            *context.own_loss(summary),
+        ],
+        bars=_bars(summary, treatment, units),
+        bars_label=f"{context.capital(units.name)}: {units.better}",
+        sections=[
+            *remedies.sections(summary, units),
+            *(errormap.sections(found, summary) if found else ()),
+            _method(summary, units),
+        ],
+    )
 
 
-def recipes(summary: Summary) -> list[Summary]:
-    """The remedies whose code is worth pasting. That of more rows repeats another remedy's."""
+def _outcome(summary: Summary, treatment: Summary | None, units: Units, states_now: bool) -> str:
+    subject, error = f"The {units.name}", real(summary["error"]["value"])
+    if units.gloss:
+        is_noun = units.gloss.startswith("the ")
+        plain, term = (units.gloss, units.name) if is_noun else (f"the {units.name}", units.gloss)
+        subject = f"{context.capital(plain)} ({term})"
+    if treatment is None:
+        now = f"{subject} is {units.figure(error)}. " * states_now
+        was_cut = (summary.get("run") or {}).get("skipped")
+        found = "has shown a gain yet" if was_cut else "is likely to help"
+        return f"{now}No change to the model {found}."
+    now, then = units.pair(error, error - real(treatment["gain"]["value"]))
+    verb = "probably " * (real(treatment["gain"]["low"]) <= 0) + (
+        "rises" if units.perfect else "falls"
+    )
+    return f"{subject} {verb} {f'from {now} ' * states_now}to {then} if you do this:"
+
+
+def _steps(treatment: Summary) -> list[str]:
+    """The gain of a lone step is the whole, which has been said."""
+    steps = treatment["steps"]
     return [
-        remedy
-        for remedy in summary.get("remedies", ())
-        if remedy["advice"] in WORTH_TRYING and remedy["code"] and remedy["rows"] is None
+        step["words"] + f" (gains {number(step['gain']['value'])})" * (len(steps) > 1) + "."
+        for step in steps
     ]
 
 
-def _gains(summary: Summary, advice: str) -> Table:
-    rows = [
-        (
-            remedy["words"],
-            number(remedy["gain"]["value"]),
-            share(remedy["gain"]["value"], summary["error"]["value"]),
-            interval(remedy["gain"]),
-        )
-        if has_gain(remedy)
-        else (remedy["words"], "unknown", "", "")
-        for remedy in summary["remedies"]
-        if remedy["advice"] == advice
-    ]
-    header = ADVICE[advice], f"{summary['scale']['label']} gain", "Of error", "90% interval"
-    return Table(header, rows, advice)
+def _one_line(code: str) -> str:
+    lines = list(filter(None, code.splitlines()))
+    statements = [line for line in lines if not line.startswith(("import ", "from "))]
+    return "\n".join(lines) if len(statements) == 1 else ""
 
 
-def _remarks(summary: Summary) -> list[Remark]:
-    remedies = summary["remedies"]
-    remarks = [
-        Remark(ADVICE["note"], _note(remedy), "note")
-        for remedy in remedies
-        if remedy["advice"] == "note"
-    ]
-    if useless := [_briefly(remedy, summary) for remedy in remedies if remedy["advice"] == "no"]:
-        why = ". None surely beats a constant guess." * (summary["verdict"] == "no_signal")
-        remarks.append(Remark(ADVICE["no"], ", ".join(useless) + why, "no"))
-    return remarks
+def _where_code_is(summary: Summary) -> str:
+    if context.is_from_command(summary):
+        return "--script FILE.py writes the code."
+    return "The code is in `script`." if summary["origin"]["script"] else "The report has the code."
 
 
-def _note(remedy: Summary) -> str:
-    if not has_gain(remedy):
-        return f"{remedy['words']} (gain unknown)."
-    seconds = remedy["seconds_saved"]
-    return str(remedy["words"]) + (f" (saves {number(seconds)} s a fit)." if seconds else ".")
+def _certainty(treatment: Summary | None) -> list[Remark]:
+    if treatment is None:
+        return []
+    gain = treatment["gain"]
+    said = f"The gain is likely to be from {interval(gain)} (a 90% interval)."
+    if real(gain["low"]) <= 0:
+        said += " It may be none, but trying is free."
+    return [Remark("Range", said), *[Remark("Cost", treatment["cost"])] * bool(treatment["cost"])]
 
 
-def _briefly(remedy: Summary, summary: Summary) -> str:
-    name = remedy.get("brief") or KINDS[remedy["kind"]]
-    if remedy["kind"] == "more_rows" and remedy["code"]:
-        name += " for the improved model"
-    gain = real(remedy["gain"]["value"])
-    size = share(abs(gain), summary["error"]["value"])
-    if not has_gain(remedy) or not size:
-        return name
-    effect = "no change" if size == "0%" else f"{size} {'better' if gain > 0 else 'worse'}"
-    return f"{name} ({effect})"
+def _rows(summary: Summary, treatment: Summary | None) -> list[Remark]:
+    """Whether to collect more, and which."""
+    if (remedy := remedies.more_rows(summary)) is None:
+        return []
+    advice, gain = remedy["advice"], with_interval(remedy["gain"])
+    words = remedy["words"].removesuffix(" for the improved model").removesuffix(" for this model")
+    further = "a further " * bool(treatment and remedy["code"])
+    untreated = " for the unchanged model" * bool(treatment and not remedy["code"])
+    said = {
+        "do": f"Yes. {words}, to gain {further}{gain}{untreated}.",
+        "maybe": f"Perhaps. {words}, and you might gain {further}{gain}{untreated}.",
+    }.get(
+        advice, f"No. They would gain little or nothing{' after this' * bool(further)}{untreated}."
+    )
+    segments = (summary.get("error_map") or {}).get("segments", ())
+    if scarce := [one["words"] for one in segments if one["cause"] == "few_rows"]:
+        said += f" Those that help most are rows where {scarce[0]}."
+    return [Remark("More rows?", said, advice if advice in remedies.WORTH_TRYING else "plain")]
 
 
-def _error_now(summary: Summary) -> Fact:
-    better = ", which is better" * (real(summary["baseline"]) < real(summary["error"]["value"]))
-    constant = f"A constant guess has {number(summary['baseline'])}{better}."
-    curve = summary["learning_curve"]
-    measured = _quoted(summary, curve["validation"]["value"][-1]) | summary["familiar"]
-    familiar = _familiar(f"Measured with {amount(curve['sizes'][-1])} rows: ", measured)
-    return _error("Error now", summary, summary["error"], [*familiar, constant])
-
-
-def _test_error(summary: Summary) -> Fact:
-    if summary["test"] is None:
-        return Fact("Test error", "not measured", ["The run ended before the test."])
-    score = _quoted(summary, summary["test"]["value"]) if summary["scale"]["perfect"] else {}
-    details = _familiar("", score | summary["test_familiar"])
-    details.append(f"Tested once: {summary['chosen']}.")
+def _test(summary: Summary, units: Units) -> Remark:
+    if (test := summary["test"]) is None:
+        return Remark("Test", "Not measured: the run ended before the test.")
+    model = "the changed model" if remedies.is_tested(summary) else "the model"
+    rows = f"{summary['data']['test_rows']:,} rows"
+    said = f"On {rows} kept aside, {model} scores {units.with_interval(test)}."
     if gain := summary["test_gain"]:
-        before = f"The given model has {_given_on_test(summary)} there"
-        details.append(f"{before}: a gain of {with_interval(gain)}.")
+        said += " The gain holds." * (real(gain["low"]) > 0)
+        is_open = real(gain["low"]) <= 0 <= real(gain["high"])
+        said += " They neither show a gain nor rule one out." * is_open
+    return Remark("Test", said)
+
+
+def _naive(summary: Summary, units: Units) -> list[Remark]:
+    if not real(summary["baseline"]) < real(summary["error"]["low"]):
+        return []
+    guess = context.capital(summary["baseline_words"])
+    said = f"{guess} beats the model as it is now, with {units.figure(summary['baseline'])}."
+    return [Remark("Baseline", said, "maybe")]
+
+
+def _bars(summary: Summary, treatment: Summary | None, units: Units) -> list[Bar]:
+    error, rows = real(summary["error"]["value"]), remedies.more_rows(summary)
+    errors = [
+        (context.capital(summary["baseline_words"]), real(summary["baseline"]), "plain"),
+        ("Your model now", error, "note"),
+    ]
+    if treatment:
+        error -= real(treatment["gain"]["value"])
+        errors.append(("If you do this", error, "do"))
+    if rows and rows["advice"] in remedies.WORTH_TRYING and bool(rows["code"]) == bool(treatment):
+        label = "And with more rows" if treatment else "With more rows"
+        errors.append((label, error - real(rows["gain"]["value"]), rows["advice"]))
+    return [Bar(label, units.quoted(one), tone) for label, one, tone in errors if isfinite(one)]
+
+
+def _stored_contradiction(summary: Summary) -> list[str]:
+    """An earlier release stored no finding for it."""
+    gain, kinds = summary["test_gain"], [one["kind"] for one in summary["findings"]]
+    is_untold = gain and real(gain["high"]) < 0 and "test_contradicts" not in kinds
+    return ["The test rows contradict the advice. Check it on new rows."] * bool(is_untold)
+
+
+def _method(summary: Summary, units: Units) -> Section:
+    test, gain, curve = summary["test"], summary["test_gain"], summary["learning_curve"]
+    guess = context.capital(summary["baseline_words"])
+    rows = [
+        (guess, units.figure(summary["baseline"]), ""),
+        _row("Your model, carried over to all the rows", summary["error"], units),
+        (
+            f"Your model on the folds, which train on {curve['sizes'][-1]:,} rows"
+            + _familiar(summary["familiar"]),
+            units.figure(curve["validation"]["value"][-1]),
+            "",
+        ),
+    ]
+    remarks = []
+    if test:
+        tested = "The changed model" if remedies.is_tested(summary) else "Your model"
+        rows.append(
+            _row(f"{tested} on the test rows{_familiar(summary['test_familiar'])}", test, units)
+        )
+    if test and gain:
+        given = units.figure(real(test["value"]) + real(gain["value"]))
+        rows.append(("Your model on the test rows", given, ""))
+        remarks.append(Remark("Test gain", f"{with_interval(gain)}."))
     if optimism := summary["optimism"]:
-        details.append(f"Optimism (test less validation error): {with_interval(optimism)}.")
-    return _error("Test error", summary, summary["test"], details)
+        gloss = "how much worse the tested model did on the test rows than in validation"
+        remarks.append(Remark("Optimism", f"{with_interval(optimism)}: {gloss}."))
+    table = Table(("Model", context.capital(units.name), "90% interval"), rows)
+    return Section("How it was measured", [table], remarks, on_page_only=True)
 
 
-def _quoted(summary: Summary, error: float | None) -> Summary:
-    """The metric as people quote it: F1 itself, where the error is 1 - F1."""
-    scale = summary["scale"]
-    return {scale["familiar"]: scale["perfect"] - real(error) if scale["perfect"] else error}
+def _row(name: str, error: Summary, units: Units) -> tuple[str, str, str]:
+    return name, units.figure(error["value"]), units.interval(error)
 
 
-def _given_on_test(summary: Summary) -> str:
-    return number(real(summary["test"]["value"]) + real(summary["test_gain"]["value"]))
-
-
-def _familiar(opening: str, scores: Summary) -> list[str]:
-    line = opening + ", ".join(f"{name} {number(value)}" for name, value in scores.items())
-    return [f"{line[0].upper()}{line[1:]}."] if scores else []
-
-
-def _error(label: str, summary: Summary, error: Summary, details: list[str]) -> Fact:
-    value = f"{summary['scale']['label']} {number(error['value'])}"
-    return Fact(label, value, [f"90% interval {interval(error)}.", *details])
+def _familiar(scores: Summary) -> str:
+    listed = ", ".join(f"{name} {number(value)}" for name, value in scores.items())
+    return f" ({listed})" * bool(listed)

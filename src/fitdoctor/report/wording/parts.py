@@ -1,6 +1,15 @@
 """The answers about bias, variance and noise, and about fitted curves."""
 
-from fitdoctor.report.formats import Summary, amount, interval, number, parameter, setting, share
+from fitdoctor.report.formats import (
+    Summary,
+    amount,
+    interval,
+    number,
+    parameter,
+    real,
+    setting,
+    share,
+)
 from fitdoctor.report.wording.answer import Answer, Remark, Table
 
 PARTS = {"bias": "Squared bias", "variance": "Variance", "noise": "Noise", "total": "Total"}
@@ -9,12 +18,16 @@ CAUSES = {
     "variance": "variance (its dependence on the sample)",
     "noise": "noise",
 }
+GLOSS = (
+    "Bias is a pattern that the model misses, and variance its dependence on the sample. Noise is "
+    "what no model can predict."
+)
 
 
 def decomposition(summary: Summary) -> Answer:
     shares = {part: share(summary[part]["value"], summary["total"]["value"]) for part in PARTS}
     rows = [
-        (name, number(summary[part]["value"]), shares[part], interval(summary[part]))
+        (name, _size(summary[part]), shares[part], interval(summary[part]))
         for part, name in PARTS.items()
     ]
     bias, variance, noise = (f"{shares[part]} {cause}" for part, cause in CAUSES.items())
@@ -39,7 +52,7 @@ def tradeoff(summary: Summary) -> Answer:
     rows = [
         (
             setting(value) + " (best)" * (place == at),
-            *(number(parts[part]["value"]) for part in PARTS),
+            *(_size(parts[part]) for part in PARTS),
         )
         for place, (value, parts) in enumerate(pairs)
     ]
@@ -49,6 +62,7 @@ def tradeoff(summary: Summary) -> Answer:
             f"Bias and variance balance best at {name} = {setting(summary['best'])}, where the "
             f"{best['loss']} is {number(best['total']['value'])}."
         ),
+        gloss=GLOSS,
         tables=[Table((name, *PARTS.values()), rows)],
         remarks=_note(best),
     )
@@ -68,6 +82,12 @@ def fan(summary: Summary) -> Answer:
         headline=f"{headline}.",
         tables=[Table(header, [row[:shown] for row in rows])],
     )
+
+
+def _size(part: Summary) -> str:
+    """An estimate that was clipped at zero is only too small to measure."""
+    is_clipped = part["value"] == 0 < real(part["high"])
+    return f"< {number(part['high'])}" if is_clipped else number(part["value"])
 
 
 def _note(parts: Summary) -> list[Remark]:

@@ -3,8 +3,9 @@
 from itertools import groupby
 
 from fitdoctor.phrases import listing
-from fitdoctor.report.formats import Summary, amount, interval, number
-from fitdoctor.report.wording.answer import Answer, Fact, Remark, Table
+from fitdoctor.report.formats import Summary, Units, amount
+from fitdoctor.report.wording import context
+from fitdoctor.report.wording.answer import Answer, Remark, Section, Table
 
 MOST_OPTIONS = 6
 NAIVE = {"all_features": "All features", "cheapest": "Cheapest only"}
@@ -15,33 +16,37 @@ MARKS = {
 
 
 def answer(summary: Summary) -> Answer:
-    best, target = summary["best"], summary["data"]["target"]
+    best, units = summary["best"], Units.of(summary["scale"])
     others = [design for design in summary["options"] if not _same(design, best)][:MOST_OPTIONS]
     naive = {name: summary[key] for key, name in NAIVE.items() if summary[key]}
     groups = {
-        "Best design": [(_name(best, is_best=True), best)] if best else [],
-        "Runners-up" if best else "Nearest designs": [(_name(one), one) for one in others],
+        "Runners-up" if best else "Nearest designs": [
+            (purchase(one) + _marks(one), one) for one in others
+        ],
         "Naive designs": [
-            (f"{name}{_marks(one, _same(one, best))}", one) for name, one in naive.items()
+            (name + (" (the best design)" if _same(one, best) else _marks(one)), one)
+            for name, one in naive.items()
         ],
     }
-    columns = "Rows", "Cost", summary["scale"]["label"], "90% interval"
+    columns = "Rows", "Cost", units.name, "90% interval"
     tables = [
-        Table(
-            (title, *columns),
-            [_row(*pair) for pair in pairs],
-            "do" if title == "Best design" else "plain",
-        )
+        Table((title, *columns), [_row(*pair, units) for pair in pairs])
         for title, pairs in groups.items()
         if pairs
     ]
     names = " ".join(row[0] for table in tables for row in table.rows)
+    marks = [Remark(f"({mark})", text) for mark, text in MARKS.items() if f"({mark})" in names]
+    expected = best and (
+        f"Expect {units.name} {units.figure(best['error']['value'])} "
+        f"(90% interval {units.interval(best['error'])})."
+    )
     return Answer(
-        title=f"Budget plan for {target}" if target else "Budget plan",
+        title="Budget plan",
         headline=summary["headline"],
-        facts=_facts(summary),
-        tables=tables,
-        remarks=[Remark(f"({mark})", text) for mark, text in MARKS.items() if f"({mark})" in names],
+        gloss=context.metric(units),
+        outcome=expected or "",
+        remarks=[*_asked(summary, units), *context.own_loss(summary)],
+        sections=[Section("Other designs", tables, marks)] * bool(tables),
     )
 
 
@@ -62,7 +67,7 @@ def switch(before: Summary, design: Summary) -> str:
     added = [name for name in design["bought"] if name not in before["bought"]]
     dropped = [name for name in before["bought"] if name not in design["bought"]]
     verbs = {"add": added, "drop": dropped}
-    return "; ".join(f"{verb} {listing(names, 2)}" for verb, names in verbs.items() if names)
+    return "; ".join(f"{verb} {listing(names)}" for verb, names in verbs.items() if names)
 
 
 def purchase(design: Summary, most: int = 6) -> str:
@@ -73,39 +78,21 @@ def _same(design: Summary, other: Summary | None) -> bool:
     return other is not None and all(design[key] == other[key] for key in ("features", "rows"))
 
 
-def _name(design: Summary, *, is_best: bool = False) -> str:
-    # The best design is a shopping list, so it is given in full.
-    bought = purchase(design, len(design["bought"])) if is_best else purchase(design)
-    return bought + _marks(design, is_best)
+def _marks(design: Summary) -> str:
+    return "".join(f" ({mark})" for mark in MARKS if design[mark])
 
 
-def _marks(design: Summary, is_best: bool) -> str:
-    return "".join(
-        f" ({mark})" for mark in MARKS if design[mark] and not (is_best and mark == "tied")
-    )
-
-
-def _row(name: str, design: Summary) -> tuple[str, ...]:
+def _row(name: str, design: Summary, units: Units) -> tuple[str, ...]:
     error = design["error"]
-    return (
-        name,
-        amount(design["rows"]),
-        amount(design["cost"]),
-        number(error["value"]),
-        interval(error),
-    )
+    figures = amount(design["rows"]), amount(design["cost"]), units.figure(error["value"])
+    return name, *figures, units.interval(error)
 
 
-def _facts(summary: Summary) -> list[Fact]:
-    label, best = summary["scale"]["label"], summary["best"]
-    case = ["To top up the rows in hand." if summary["top_up"] else "For a new collection."]
-    facts = []
-    if summary["budget"] is not None:
-        facts.append(Fact("Budget", amount(summary["budget"]), case))
-    if summary["target_error"] is not None:
-        target = f"{label} {number(summary['target_error'])}"
-        facts.append(Fact("Target", target, [] if facts else case))
-    if best:
-        expected = f"{label} {number(best['error']['value'])}"
-        facts.append(Fact("Expect", expected, [f"90% interval {interval(best['error'])}."]))
-    return facts
+def _asked(summary: Summary, units: Units) -> list[Remark]:
+    case = "to top up the rows in hand" if summary["top_up"] else "for a new collection"
+    budget, target, asked = summary["budget"], summary["target_error"], []
+    if budget is not None:
+        asked.append(Remark("Budget", f"{amount(budget)}, {case}."))
+    if target is not None:
+        asked.append(Remark("Target", f"{units.name} {units.figure(target)}, {case}."))
+    return asked
