@@ -13,7 +13,7 @@ from fitdoctor.cli.options import Reading, Setup
 from fitdoctor.cli.outputs import Source
 from fitdoctor.cli.running import read_options
 from fitdoctor.errors import InputError
-from fitdoctor.models.catalogue import Request
+from fitdoctor.models.catalogue import AUTO, Request
 from fitdoctor.models.given.preparation import column_steps
 from fitdoctor.models.given.structure import resolve_parameter, with_setting
 from fitdoctor.phrases import listing
@@ -153,6 +153,8 @@ def _model(
     flag: str, reference: str, settings: dict[str, Any], task: Any, variable: str = "model"
 ) -> tuple[Any, str]:
     """The model, and code that binds it to the variable."""
+    if settings and reference.lower() == AUTO:
+        raise InputError("--set gives a parameter of one family, so name it with --model.")
     if ":" not in reference:
         return Request(reference.lower(), settings, task), f"{variable} = {reference.lower()!r}"
     model = parsing.imported(flag, reference)

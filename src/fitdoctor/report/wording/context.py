@@ -64,10 +64,9 @@ def _findings(summary: Summary) -> list[Summary]:
 
 def _voids(finding: Summary, summary: Summary) -> bool:
     """A leak does, unless it is in a candidate that the model does not use."""
-    unused = set(finding["columns"]) - set(
-        (summary.get("data") or {}).get("features", finding["columns"])
-    )
-    return bool(finding.get("voids")) or (finding["kind"] == "leak" and not unused)
+    data = summary.get("data")
+    is_used = not data or set(finding["columns"]) <= set(data["features"])
+    return bool(finding.get("voids")) or (finding["kind"] == "leak" and is_used)
 
 
 def _run(summary: Summary) -> Summary:
