@@ -43,9 +43,10 @@ def run(capfd):
     return run
 
 
-def test_lightgbm_leaves_the_json_whole():
-    out, _ = start(f"{CURVE} --model lightgbm:LGBMRegressor --jobs 2 --json -").communicate()
+def test_lightgbm_leaves_the_json_whole(run):
+    _, out, err = run(f"{CURVE} --model lightgbm:LGBMRegressor --set verbose=1 --jobs 1 --json -")
     assert json.loads(out)["kind"] == "learning_curve"
+    assert "[LightGBM]" in err
 
 
 @posix_only

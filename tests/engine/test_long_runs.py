@@ -22,8 +22,14 @@ from sklearn.tree import DecisionTreeRegressor
 from spies import HERE, Line, is_running, logged, wait_until
 
 import fitdoctor as fd
+from fitdoctor.cli import main
 from fitdoctor.engine import memory, remote, schedule
+from fitdoctor.engine.grid import Grid
+from fitdoctor.engine.runner import Engine
 from fitdoctor.engine.workers import Workers
+from fitdoctor.problem.data import check_problem
+from fitdoctor.problem.scoring import resolve_metrics
+from fitdoctor.problem.splits import make_folds
 
 X, y = fd.datasets.FRIEDMAN.sample(200)
 SIZES = [10, 20, 40, 80, 160]
@@ -231,7 +237,7 @@ def test_a_hung_fit_is_stopped_and_the_rest_is_kept(
 
 
 def test_a_first_fit_that_outlasts_the_budget_is_named(monkeypatch):
-    monkeypatch.setattr(schedule, "GRACE_SECONDS", 0.3)
+    monkeypatch.setattr(schedule, "NEEDED_SECONDS", 0.3)
     endless = SVR(kernel="linear", C=1e12, tol=1e-12)  # libsvm heeds no signal
     with pytest.raises(fd.InputError, match="outlasted the time budget"):
         curve(endless, X * 1e3, time_budget=0.1, train_sizes=[160])
@@ -259,7 +265,9 @@ def cluster():
         yield client
 
 
-def test_a_cluster_gives_the_serial_diagnosis(cluster, tmp_path, monkeypatch):
+def test_a_cluster_gives_the_serial_numbers_and_is_sent_the_data_once(
+    cluster, tmp_path, monkeypatch
+):
     model, sent, scatter = Line(log=str(tmp_path / "log")), [], cluster.scatter
 
     def counting(data, **options):
@@ -267,11 +275,15 @@ def test_a_cluster_gives_the_serial_diagnosis(cluster, tmp_path, monkeypatch):
         return scatter(data, **options)
 
     monkeypatch.setattr(cluster, "scatter", counting)
-    with parallel_config(backend="dask", client=cluster):
-        found = fd.diagnose(model, X, y).to_dict()
+    problem = check_problem(model, X, y)
+    grid = Grid(model, make_folds(problem, 3, 0).splits, resolve_metrics(None, model, problem))
+    with parallel_config(backend="dask", client=cluster), Engine() as engine:
+        first, second = (engine.run(problem, grid)[0].validation for _ in range(2))
     assert os.getpid() not in dict(logged(tmp_path / "log"))
     assert len(sent) == 1
-    assert found == fd.diagnose(model, X, y, n_jobs=1).to_dict()
+    np.testing.assert_array_equal(
+        [first, second], [Engine(n_jobs=1).run(problem, grid)[0].validation] * 2
+    )
 
 
 def test_a_forest_keeps_its_trees_on_its_own_worker(cluster):
@@ -281,29 +293,16 @@ def test_a_forest_keeps_its_trees_on_its_own_worker(cluster):
     assert len(stream.data) <= 5
 
 
-def test_the_command_line_uses_a_cluster(cluster, tmp_path):
+def test_the_command_line_uses_a_cluster(cluster, tmp_path, monkeypatch):
     fd.datasets.houses().to_csv(tmp_path / "houses.csv", index=False)
-    command = [
-        sys.executable,
-        "-m",
-        "fitdoctor",
-        "learning-curve",
-        str(tmp_path / "houses.csv"),
-        "--target",
-        "price",
-    ]
-    command += [
-        "--model",
-        "spies:Line",
-        "--set",
-        f"log={tmp_path / 'log'}",
-        "--cluster",
-        cluster.scheduler.address,
-    ]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    line = "learning-curve houses.csv --target price --model spies:Line --sizes 20,40 --cluster"
+    with pytest.raises(SystemExit) as stop:
+        main([*line.split(), cluster.scheduler.address, "--set", f"log={tmp_path / 'log'}"])
+    assert stop.value.code == 0
     assert set(dict(logged(tmp_path / "log"))) <= set(cluster.run(os.getpid).values())
-    assert len(logged(tmp_path / "log")) == 50
+    assert len(logged(tmp_path / "log")) == 10
 
 
 @linux_only

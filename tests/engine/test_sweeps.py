@@ -15,9 +15,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler, TargetEncoder
 
 import fitdoctor as fd
-from fitdoctor.engine.grid import Grid
+from fitdoctor.engine.grid import Declined, Grid, SweepFault
 from fitdoctor.engine.runner import Engine
-from fitdoctor.engine.sweeps.least_squares import CUTS_AT_TOL
+from fitdoctor.engine.sweeps.least_squares import CUTS_AT_TOL, LeastSquares
 from fitdoctor.problem.data import check_problem
 from fitdoctor.problem.scoring import resolve_metrics
 from fitdoctor.problem.splits import make_folds
@@ -200,6 +200,19 @@ def test_subclasses_and_unusual_options_are_refitted(model):
     X, y = fd.datasets.FRIEDMAN.sample(60)
     curve = fd.validation_curve(model, X, y, param_name="alpha", param_range=[1, 2])
     assert curve.run.sweeps == {"plain": 10}
+
+
+@pytest.mark.parametrize("error", [Declined, ValueError, np.linalg.LinAlgError])
+def test_a_sweep_declines_quietly_only_by_its_own_exception(monkeypatch, error):
+    def solve(*_):
+        raise error
+
+    monkeypatch.setattr(LeastSquares, "solve", solve)
+    X, y = fd.datasets.FRIEDMAN.sample(60)
+    with warnings.catch_warnings(record=True, action="always") as heard:
+        curve = fd.validation_curve(linear_model.Ridge(), X, y, param_range=[1, 2], n_jobs=1)
+    assert curve.run.sweeps == {"plain": 10}
+    assert {one.category for one in heard} == (set() if error is Declined else {SweepFault})
 
 
 def test_lost_rank_is_reported():

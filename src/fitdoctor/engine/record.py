@@ -90,7 +90,8 @@ def require_some(cells: Cells, *, fits_suffice: bool = False) -> None:
         hints = [
             h for (at, sign), h in HINTS.items() if at == first.stage and sign in first.message
         ]
-        lines = [f"All the {int(cells.done.sum())} fits failed. {first.message}", *hints[:1]]
+        fits = f"All the {cells.done.sum()} fits" if cells.done.sum() > 1 else "The first fit"
+        lines = [f"{fits} failed. {first.message}", *hints[:1]]
         cause = first.cause if isinstance(first.cause, BaseException) else None
         raise InputError("\n".join(lines)) from cause
 

@@ -10,23 +10,23 @@ from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import closing, nullcontext
 from functools import cache
 from math import inf, log
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from fitdoctor.arrays import size_in_bytes
 from fitdoctor.engine.alarm import Overdue, alarm
-from fitdoctor.engine.costs import Costs
 from fitdoctor.engine.grid import Cells, Grid, Piece, Trouble
-from fitdoctor.engine.progress import Progress
 from fitdoctor.engine.recipes import choose_recipe
 from fitdoctor.engine.remote import Parcel
-from fitdoctor.engine.reuse import Found, Place, Reuse
+from fitdoctor.engine.reuse import Found, Place
 from fitdoctor.engine.tasks import Task, compute, divide
-from fitdoctor.engine.workers import Workers
 from fitdoctor.models.given import traits
 from fitdoctor.problem.data import Problem
+
+if TYPE_CHECKING:
+    from fitdoctor.engine.runner import Engine
 
 START_SECONDS = 2.0  # the work that repays starting workers
 SEND_SECONDS = 0.08  # the work that repays using workers that are running
@@ -34,19 +34,10 @@ TASK_SECONDS = 0.004  # a task shorter than this costs more to send than to do
 BYTES_PER_SECOND = 2e8  # at which the data reaches them
 LARGE_BYTES = 10**8
 FEW_ROWS = 10_000
-GRACE_SECONDS, GRACE_SHARE = 5.0, 0.1  # of the budget; both are allowed to a fit that runs over
+GRACE_SECONDS, GRACE_SHARE = 1.0, 0.1  # of the budget; both are allowed to a fit that runs over
+NEEDED_SECONDS = 5.0  # in place of the first, where there is no answer without that fit
 KILLED = Trouble("fit", "The fit killed its worker process: it crashed or ran out of memory.")
 STOPPED = Trouble("fit", "The fit was stopped, because it outlasted the time budget.")
-
-
-class Resources(Protocol):
-    workers: Workers
-    reuse: Reuse | None
-    budget: float
-    end: float
-    costs: Costs
-    progress: Progress
-    serial_seconds: float
 
 
 class Schedule:
@@ -54,7 +45,7 @@ class Schedule:
 
     def __init__(
         self,
-        engine: Resources,
+        engine: "Engine",
         problem: Problem,
         data_key: str,
         results: list[Cells],
@@ -85,8 +76,9 @@ class Schedule:
                     self.keep = reuse.store
                 self._compute({grid: ~cells.done for grid, cells in self.results.items()})
         except Overdue:
+            self.engine.workers.in_use = False  # any that were at work have been killed
             # Its cells count as skipped, unless that would leave no word on why there is no answer.
-            if (task := self.running) and self._is_needed(task):
+            if (task := self.running) and self._is_needed(task.grid):
                 self._accept(task, task.failure(STOPPED, []), 0.0)
 
     def _refit(self, places: list[Place]) -> Found:
@@ -120,7 +112,8 @@ class Schedule:
     def _is_overdue(self) -> bool:
         if self.engine.workers.are_starting():  # which is no fault of a fit's
             self.late_from = max(self.late_from, time.time())
-        return time.time() > self.late_from + GRACE_SECONDS + GRACE_SHARE * self.engine.budget
+        grace = NEEDED_SECONDS if any(map(self._is_needed, self.results)) else GRACE_SECONDS
+        return time.time() > self.late_from + grace + GRACE_SHARE * self.engine.budget
 
     def _here(self, task: Task) -> None:
         self.running = task
@@ -204,13 +197,13 @@ class Schedule:
             engine.progress.show(self.stage, *counts, max(left, 0))
 
     def _latest_start(self, task: Task) -> float:
-        if self.deadline == inf or self._is_needed(task):
+        if self.deadline == inf or self._is_needed(task.grid):
             return inf
         costs = self.engine.costs
         return self.deadline - (costs.predict(task, least_growth=1) or costs.latest)
 
-    def _is_needed(self, task: Task) -> bool:
-        return task.grid.essential and not np.isfinite(self.results[task.grid].validation).any()
+    def _is_needed(self, grid: Grid) -> bool:
+        return grid.essential and not np.isfinite(self.results[grid].validation).any()
 
     def _work_left(self) -> float:
         """Seconds on one core. A task of an unknown kind is taken to be like the known ones."""

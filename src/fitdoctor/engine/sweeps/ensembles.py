@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 from fitdoctor.engine.grid import declining
 from fitdoctor.engine.scoring import Answers
@@ -23,9 +23,7 @@ class Ensembles(Sweep):
         self.model, self.parameter, self.sizes, self.prefixes = model, parameter, sizes, prefixes
 
     @classmethod
-    def claim(
-        cls, steps: Steps, settings: Sequence[Setting], problem: Problem
-    ) -> "Ensembles | None":
+    def claim(cls, steps: Steps, settings: Sequence[Setting], problem: Problem) -> Self | None:
         name, model = steps[0]
         if len(settings) < 2 or len(steps) > 1 or (known := prefixes_of(model)) is None:
             return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn import config_context
@@ -40,7 +40,7 @@ class Kernels(Sweep):
         self.model, self.settings = model, settings
 
     @classmethod
-    def claim(cls, steps: Steps, settings: Sequence[Setting], problem: Problem) -> "Kernels | None":
+    def claim(cls, steps: Steps, settings: Sequence[Setting], problem: Problem) -> Self | None:
         name, model = steps[0]
         free = {SVC: ["C"], SVR: ["C", "epsilon"], KernelRidge: ["alpha"]}.get(type(model))
         if free is None or len(settings) < 2:

@@ -5,7 +5,7 @@ Warm starts would be faster still, but they stop elsewhere than a refit does.
 
 from collections.abc import Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn import config_context
@@ -35,9 +35,7 @@ class CoordinateDescent(LinearSweep):
         self.penalties = penalties
 
     @classmethod
-    def claim(
-        cls, steps: Steps, settings: Sequence[Setting], problem: Problem
-    ) -> "CoordinateDescent | None":
+    def claim(cls, steps: Steps, settings: Sequence[Setting], problem: Problem) -> Self | None:
         name, model = steps[-1]
         if type(model) not in (Lasso, ElasticNet) or not is_ordinary(model, FREE):
             return None

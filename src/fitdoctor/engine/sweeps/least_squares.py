@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import sklearn
@@ -33,9 +33,7 @@ class LeastSquares(LinearSweep):
         self.alphas = alphas
 
     @classmethod
-    def claim(
-        cls, steps: Steps, settings: Sequence[Setting], problem: Problem
-    ) -> "LeastSquares | None":
+    def claim(cls, steps: Steps, settings: Sequence[Setting], problem: Problem) -> Self | None:
         name, model = steps[-1]
         if type(model) not in (LinearRegression, Ridge, RidgeClassifier):
             return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -35,9 +35,7 @@ class Neighbours(Sweep):
         self.model, self.counts = model, counts
 
     @classmethod
-    def claim(
-        cls, steps: Steps, settings: Sequence[Setting], problem: Problem
-    ) -> "Neighbours | None":
+    def claim(cls, steps: Steps, settings: Sequence[Setting], problem: Problem) -> Self | None:
         name, model = steps[0]
         if type(model) not in (KNeighborsClassifier, KNeighborsRegressor) or len(settings) < 2:
             return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from math import comb
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import check_array
@@ -41,9 +41,7 @@ class Polynomial(Sweep):
         self.model, self.degrees, self.alphas = model, degrees, alphas
 
     @classmethod
-    def claim(
-        cls, steps: Steps, settings: Sequence[Setting], problem: Problem
-    ) -> "Polynomial | None":
+    def claim(cls, steps: Steps, settings: Sequence[Setting], problem: Problem) -> Self | None:
         name, model = steps[0]
         if type(model) is not PolynomialRegressor:
             return None
