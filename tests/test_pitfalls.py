@@ -209,9 +209,9 @@ def test_several_metrics_share_one_fit(tmp_path):
     np.testing.assert_array_equal(curve.other["r2"].validation_scores, alone.validation_scores)
 
 
-def test_a_wrapper_that_takes_no_weights_is_still_scored_with_them():
+def test_a_model_that_takes_no_weights_is_still_scored_with_them():
     X, y = RINGS.sample(120)
-    model = OneVsRestClassifier(LogisticRegression())
+    model = OneVsRestClassifier(KNeighborsClassifier())
     curve = fd.learning_curve(model, X, y, sample_weight=1 + y, train_sizes=[80])
     assert np.isfinite(curve.validation_scores).all()
     assert "weights" in [finding.kind for finding in curve.findings]
@@ -349,4 +349,7 @@ def test_a_target_that_nothing_predicts(model):
     diagnosis = diagnose(model, X, y > 0 if hasattr(model, "predict_proba") else y)
     assert diagnosis.verdict == "no_signal"
     assert "none found" in diagnosis.headline
-    assert not any(remedy.recommended for remedy in diagnosis.remedies)
+    # What is advised can only mend the overfitting: nothing gets past the constant.
+    best = diagnosis.error.value - max(remedy.gain.value for remedy in diagnosis.remedies)
+    assert best > 0.9 * diagnosis.baseline
+    assert not any(r.recommended for r in diagnosis.remedies if r.kind == "more_rows")

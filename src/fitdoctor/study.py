@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.model_selection import TimeSeriesSplit
 
-from fitdoctor.arrays import Index
+from fitdoctor.arrays import Index, count_rows
 from fitdoctor.audit.findings import Audit
 from fitdoctor.audit.structure import Structure, find_structure
 from fitdoctor.audit.table import Table
@@ -21,7 +21,7 @@ from fitdoctor.errors import InputError
 from fitdoctor.models import catalogue
 from fitdoctor.models.catalogue import Request
 from fitdoctor.models.given import traits
-from fitdoctor.models.given.fitting import takes_weights
+from fitdoctor.models.given.fitting import WEIGHTS, takes_weights
 from fitdoctor.models.given.preparation import Preparation, preparation_of, prepare, unused_columns
 from fitdoctor.models.given.structure import resolve_parameter, seeded, with_setting
 from fitdoctor.problem import holdout
@@ -29,7 +29,7 @@ from fitdoctor.problem.data import Problem, check_problem, require_target
 from fitdoctor.problem.layout import lay_out
 from fitdoctor.problem.metric import Metric
 from fitdoctor.problem.replay import identified
-from fitdoctor.problem.routing import check_routing, is_routing, route
+from fitdoctor.problem.routing import check_params, is_routing, route
 from fitdoctor.problem.scoring import own_objective, resolve_metrics, with_familiar
 from fitdoctor.problem.splits import as_seed, is_fold_count
 from fitdoctor.results.finding import Finding
@@ -129,16 +129,19 @@ def open_study(
     test: holdout.Holdout | None = None,
     may_order: bool = True,
     follows_model: bool = True,
-    caller: tuple[str, str] = ("diagnose", "fit"),
+    curve: str | None = None,
+    method: str = "fit",
     **running: Any,
 ) -> Iterator[Study]:
     """`groups=False` and `time=False` rule out looking for them, as a splitter does.
 
     With `may_order`, a TimeSeriesSplit counts as a time. With `follows_model`, the model's own
     loss is the default metric.
-    `caller` names the function and the estimator's method, for routing; `running` is the engine's.
+    A `curve` routes `params` as scikit-learn's does, to this `method`. `running` is the engine's.
     """
-    check_routing(groups, params)
+    params = check_params(params)
+    if is_routing() and not curve:  # these two concern every model and every split
+        groups, sample_weight = params.pop("groups", groups), params.pop(WEIGHTS, sample_weight)
     request, seed = Request.of(estimator), as_seed(random_state)
     model_seed = None if random_state is None else seed
     given = estimator if request is None else request.model
@@ -163,10 +166,9 @@ def open_study(
         models = [seeded(one, model_seed) for one in _models(estimator, table, structure, problem)]
         split_params = None
         if params:
-            scoring = "score" if scoring is None and is_routing() else scoring
-            problem, split_params = route(
-                caller[0], problem, models[0], cv, scoring, params, caller[1]
-            )
+            params = test.padded(params, count_rows(problem.X)) if test else params
+            scoring = "score" if scoring is None and curve and is_routing() else scoring
+            problem, split_params = route(curve, problem, models[0], cv, scoring, params, method)
         if scoring is None and not follows_model and problem.task == "regression":
             scoring = "rmse"
         metrics = resolve_metrics(scoring, models[0], problem)

@@ -19,7 +19,7 @@ def test_default_subsets_are_nested_stratified_and_geometric():
     curve = fd.learning_curve(LogisticRegression(), X, y)
     assert np.diff(np.log(curve.sizes)) == pytest.approx(np.log(50) / 9, abs=0.03)
     for fold in range(5):
-        subsets = [split.train for split in curve.source.results[0].grid.splits[fold::5]]
+        subsets = [split.train for split in curve.source.cells.grid.splits[fold::5]]
         assert all(set(small) < set(large) for small, large in pairwise(subsets))
         assert all(abs(y[rows].sum() - 0.2 * len(rows)) <= 2 for rows in subsets)
 

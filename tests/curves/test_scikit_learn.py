@@ -59,7 +59,8 @@ def both(model, X, y, **options):
 
 @pytest.mark.parametrize("scoring", [m.scale.name for m in NAMED["regression"]] + ["neg_max_error"])
 def test_regression_metrics_agree(scoring):
-    both(Ridge(), *make_regression(90, 4, noise=20, random_state=0), scoring=scoring)
+    X, y = make_regression(90, 4, noise=20, bias=1000, random_state=0)
+    both(Ridge(), X, y, scoring=scoring)
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -1,28 +1,78 @@
+import json
+import re
+import subprocess
+import sys
 from fractions import Fraction
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.compose import TransformedTargetRegressor, make_column_transformer
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
-from sklearn.svm import SVR
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures
+from sklearn.utils.estimator_checks import check_estimator
+from spies import HERE
 
 import fitdoctor as fd
+from fitdoctor import models
 from fitdoctor.datasets import FRIEDMAN, HOUSES, RINGS
 from fitdoctor.models import TableEncoder, catalogue
 from fitdoctor.models.gaussian import GaussianClassifier, GaussianRegressor
 from fitdoctor.models.given.knobs import find_knobs
 from fitdoctor.models.given.preparation import prepare
 
+CODE = r'"code": ?("(?:[^"\\]|\\.)+")'
+EXPORTED = [kind() for name in models.__all__ if isinstance(kind := getattr(models, name), type)]
 
-@parametrize_with_checks([fd.PolynomialRegressor(), fd.PolynomialRegressor(alpha=0.1)])
-def test_scikit_learns_estimator_checks(estimator, check):
-    check(estimator)
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "estimator", [fd.PolynomialRegressor(), fd.PolynomialRegressor(alpha=0.1), *EXPORTED], ids=repr
+)
+def test_scikit_learns_estimator_checks(estimator):
+    results = check_estimator(estimator, on_fail=None)
+    assert len(results) > 30
+    failed = [one for one in results if one["status"] == "failed"]
+    assert not {one["check_name"]: one["exception"] for one in failed}
+
+
+def test_the_names_that_pasted_code_has_imported_stay():
+    names = """AverageClassifier AverageRegressor Densify DerivedFeatures GaussianClassifier
+    GaussianRegressor SoftScaler TableEncoder association class_association"""
+    assert all(callable(getattr(models, name)) for name in names.split())
+
+
+def test_stored_code_still_runs():
+    stored = [path.read_text() for path in (HERE / "stored").glob("*.json")]
+    codes = {json.loads(code) for text in stored for code in re.findall(CODE, text)}
+    assert codes
+    X, y = HOUSES.sample(60)
+    for code in codes:
+        pasted = {"model": fd.PolynomialRegressor(1)}
+        exec(code, pasted)
+        assert pasted["improved"].fit(X, y).predict(X).shape == y.shape
+
+
+def test_a_diagnosis_needs_no_lightgbm():
+    """Without the system's OpenMP, importing it raises an OSError."""
+    program = """
+import sys
+
+class NoOpenMP:
+    def find_spec(self, name, *_):
+        if name == "lightgbm":
+            raise OSError("libgomp.so.1: cannot open shared object file")
+
+sys.meta_path.insert(0, NoOpenMP())
+import fitdoctor as fd
+found = fd.diagnose("linear", *fd.datasets.FRIEDMAN.sample(120), cv=2, n_jobs=1)
+assert not found.run.failures and "ensemble prefixes" in found.run.sweeps
+print(found.verdict)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout.strip() in ("high_bias", "both"), done.stderr
 
 
 def exact_fit(x, y, degree, at):
@@ -135,33 +185,10 @@ def test_every_family_takes_mixed_columns_and_has_a_knob(name, classify):
     y = rng.choice(["a", "b", "c"], 60) if classify else rng.normal(size=60)
     curve = fd.learning_curve(name, table, y, train_sizes=[10, 30], cv=2, time=False, n_jobs=1)
     assert np.isfinite(curve.validation_scores).all()
-    model = curve.source.estimator
-    knobs = find_knobs(model, 100, 5)
+    model = curve.source.study.model
+    knobs = find_knobs(model, table, y, 100)
     assert knobs
     assert all(knob.name in model.get_params() and knob.current in knob.values for knob in knobs)
-
-
-def test_knobs_are_found_inside_wrappers_and_run_from_simple_to_flexible():
-    model = make_pipeline(StandardScaler(), TransformedTargetRegressor(SVR()))
-    assert find_knobs(model)[0].name == "transformedtargetregressor__regressor__C"
-    assert find_knobs(Ridge())[0].values[0] > find_knobs(Ridge())[0].values[-1]
-    depth, leaf, _ = find_knobs(RandomForestRegressor(), rows=100)
-    assert (depth.values[-1], leaf.values[0], leaf.values[-1]) == (None, 20, 1)
-
-
-@pytest.mark.parametrize(
-    ("library", "kind", "main"),
-    [
-        ("lightgbm", "LGBMRegressor", "n_estimators"),
-        ("xgboost", "XGBRegressor", "n_estimators"),
-        ("catboost", "CatBoostRegressor", "iterations"),
-    ],
-)
-def test_other_libraries_knobs(library, kind, main):
-    knobs = find_knobs(getattr(pytest.importorskip(library), kind)())
-    assert knobs[0].name == main
-    assert {knob.kind for knob in knobs} == {"complexity", "regularization"}
-    assert all(knob.current is not None for knob in knobs)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,8 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from fitdoctor.arrays import take
 from fitdoctor.engine.trials import Trial, Trials
+from fitdoctor.models.columns import OnlyColumns
+from fitdoctor.models.given.preparation import chain, has_mixed_names
 from fitdoctor.models.series import ChangeFrom
 from fitdoctor.study import Study
 
@@ -41,6 +43,8 @@ def best_constant(trials: Trials, size: int) -> Trial | None:
         models = [DummyRegressor(strategy="constant", constant=best)]
     else:
         models = [DummyRegressor()]
+    if has_mixed_names(problem.X):
+        models = [chain(OnlyColumns([0]), one) for one in models]
     tried = [Trial("a constant", one, size, takes_params=False, essential=True) for one in models]
     trials.run("A constant", (tried, trials.layout.repeated), share=0.2)
     return next(iter(trials.ranked(tried)), None)

@@ -14,11 +14,12 @@ from fitdoctor.curves.curve import Curve
 from fitdoctor.engine import record
 from fitdoctor.engine.grid import Cells, Grid
 from fitdoctor.engine.runner import Engine
-from fitdoctor.errors import ArgumentError
+from fitdoctor.errors import ArgumentError, InputError
 from fitdoctor.models.given.knobs import Knob, choose_knob
 from fitdoctor.models.given.libraries.base import Setting
 from fitdoctor.models.given.traits import describe_model
 from fitdoctor.problem.metric import PREDICT, PROBA
+from fitdoctor.problem.routing import is_routing
 from fitdoctor.problem.sizes import geometric_sizes, requested_sizes
 from fitdoctor.problem.splits import Folds, Split, is_fold_count, make_folds, their_folds
 from fitdoctor.results.finding import Finding
@@ -133,6 +134,11 @@ def open_curve(
     """With `shuffle`, the folds are scikit-learn's, unless there are groups or a time."""
     if shuffle not in (None, True, False):
         raise ArgumentError(f"shuffle must be True, False or None; got {shuffle!r}.")
+    if arguments["groups"] is not None and is_routing():
+        raise InputError(
+            "`groups` can only be passed if metadata routing is off. With routing on, "
+            "pass params={'groups': groups}."
+        )
     nested, cv = caller != "validation_curve", DEFAULT_FOLDS if cv is None else cv
     related = any(
         arguments[role] is not None and arguments[role] is not False for role in ("groups", "time")
@@ -147,7 +153,8 @@ def open_curve(
         cv=cv if hasattr(cv, "split") else None,
         may_order=nested and shuffle is None,
         random_state=seed,
-        caller=(caller, "partial_fit" if incremental else "fit"),
+        curve=caller,
+        method="partial_fit" if incremental else "fit",
         **arguments,
     ) as study:
         problem, params = study.problem, study.split_params

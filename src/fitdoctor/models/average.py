@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.utils import get_tags
+from sklearn.utils import column_or_1d, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from fitdoctor.models.given.fitting import fit_model
 from fitdoctor.models.given.structure import copy_of
+from fitdoctor.models.given.traits import can_be_wrapped, takes_kernel
 
 
 class _Average(BaseEstimator):  # type: ignore[misc]
@@ -23,6 +24,8 @@ class _Average(BaseEstimator):  # type: ignore[misc]
         ]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        if column_or_1d(y, warn=True).dtype == object and isinstance(self, RegressorMixin):
+            y = np.asarray(y, dtype=np.float64)  # not every member takes Decimals
         self.members_ = [fit_model(copy_of(one), X, y, sample_weight) for one in self._members()]
         for name in ("classes_", "n_features_in_", "feature_names_in_"):
             if hasattr(self.members_[0], name):
@@ -34,8 +37,11 @@ class _Average(BaseEstimator):  # type: ignore[misc]
         return [getattr(one, method)(X) for one in self.members_]
 
     def __sklearn_tags__(self) -> Any:
-        tags, theirs = super().__sklearn_tags__(), [get_tags(one) for one in self._members()]
-        tags.input_tags.sparse = all(one.input_tags.sparse for one in theirs)
+        tags, members = super().__sklearn_tags__(), self._members()
+        tags.input_tags.sparse = all(
+            can_be_wrapped(one) and get_tags(one).input_tags.sparse for one in members
+        )
+        tags.input_tags.pairwise = takes_kernel(members[0])
         return tags
 
 

@@ -5,28 +5,30 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
 from fitdoctor.arrays import as_pandas
-from fitdoctor.models.scaling import Floats, fit_input, later_input
+from fitdoctor.models.scaling import Floats, TableStep, fit_input, later_input, table_input
 from fitdoctor.models.strength import as_targets, forward_selection
 
 
-class OnlyColumns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class OnlyColumns(TransformerMixin, TableStep):  # type: ignore[misc]
     """Keeps the columns at these places. With `blank`, the others stay, but hold one value.
 
     Blanking is for models that look their columns up by name or by place.
     """
 
-    def __init__(self, places: Sequence[int] = (), blank: bool = False) -> None:
+    def __init__(self, places: Sequence[int] = (0,), blank: bool = False) -> None:
         self.places = places
         self.blank = blank
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self.first_row_ = as_pandas(X).iloc[:1]
+        self.first_row_ = as_pandas(table_input(self, X, reset=True)).iloc[:1]
         return self
 
     def transform(self, X: Any) -> Any:
-        places = list(self.places)
+        check_is_fitted(self)
+        X, places = table_input(self, X, reset=False), list(self.places)
         if isinstance(X, np.ndarray) and not self.blank:
             return X[:, places]
         frame = as_pandas(X)

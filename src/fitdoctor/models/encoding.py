@@ -6,19 +6,19 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
 from fitdoctor.arrays import as_pandas
 from fitdoctor.models.levels import Codes, Indicators, Levels, TargetMeans
 from fitdoctor.models.roles import stored_role
-from fitdoctor.models.scaling import Floats
+from fitdoctor.models.scaling import Floats, TableStep, table_input
 from fitdoctor.models.words import Words
 
 Columns = dict[Hashable, "pd.Series[Any]"]
 
 
-class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class TableEncoder(TransformerMixin, TableStep):  # type: ignore[misc]
     """Numbers with gaps filled, indicators for categories, calendar parts for dates.
 
     Columns named in `many` also get cross-fitted target means, those in `texts` get word weights
@@ -53,7 +53,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Floats:
-        frame = self._frame(X, reset=True)
+        frame = as_pandas(table_input(self, X, reset=True))
         self.columns_ = list(frame)
         columns = {name: column for name, column in frame.items() if name not in self.drop}
         given = dict.fromkeys(self.mixed, "category") | dict.fromkeys(self.texts, "text")
@@ -79,8 +79,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self._joined(values, codes, [*self._fit_means(codes, y), *words])
 
     def transform(self, X: Any) -> Floats:
+        """A frame's columns are looked up by name, so it may have others besides."""
         check_is_fitted(self)
-        frame = self._frame(X, reset=False)
+        frame = as_pandas(table_input(self, X, reset=False))
         columns = {name: frame[name] for name in self.roles_}
         codes = {
             name: levels.encode(*Levels.read(columns[name]))
@@ -109,20 +110,6 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         found += [name for name, indicators in self.indicators_.items() for _ in indicators.names]
         found += [name for name, table in self.means_.items() for _ in table.T]
         return found + [name for name, words in self.words_.items() for _ in words.names("")]
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags
-
-    def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
-        """A frame's columns are looked up by name, so it may have others besides."""
-        if not hasattr(X, "columns"):
-            kept = object if isinstance(X, list) else None
-            X = validate_data(self, X, reset=reset, dtype=kept, ensure_all_finite=False)
-        elif reset:
-            self.n_features_in_ = len(X.columns)
-        return as_pandas(X)
 
     def _of(self, role: str) -> list[Hashable]:
         return [name for name, own in self.roles_.items() if own == role]

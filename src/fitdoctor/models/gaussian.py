@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from fitdoctor.models.scaling import Floats, SoftScaler, counted_rows, later_input
+from fitdoctor.models.scaling import Floats, SoftScaler, counted_rows, later_input, merged_rows
 
 TUNING_ROWS = 350
 TUNING_STEPS = 10
@@ -68,11 +68,14 @@ def _tune(X: Floats, targets: Floats, weights: Floats) -> tuple[Floats, float]:
 
 
 class _GaussianProcess(BaseEstimator):  # type: ignore[misc]
-    def _fit(self, X: Floats, targets: Floats, weights: Floats) -> tuple[Floats, Any, Floats]:
-        """Returns the leave-one-out predictions of some rows, those rows, and their weights."""
+    def _fit(self, X: Floats, targets: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+        """Returns the leave-one-out predictions of some rows, their targets and their weights."""
+        classifies = isinstance(self, ClassifierMixin)
+        # A row that is left out must take the other classes at its place along.
+        X, targets, weights = merged_rows(X, targets, weights, by_target=not classifies)
         rows = np.random.default_rng(0).permutation(len(X))[: PART_ROWS * MOST_PARTS]
         weights = weights / weights.mean()
-        self.scaler_ = SoftScaler().fit(X[rows])
+        self.scaler_ = SoftScaler().set_output(transform="default").fit(X[rows])
         X, self.level_ = self.scaler_.transform(X), np.average(targets, axis=0, weights=weights)
         targets, few = targets - self.level_, rows[:TUNING_ROWS]
         self.scales_, noise = _tune(X[few], targets[few], weights[few])
@@ -84,11 +87,11 @@ class _GaussianProcess(BaseEstimator):  # type: ignore[misc]
             factor = lapack.dpotrf(kernel.T, lower=True, overwrite_a=True)[0]
             duals = cho_solve((factor, True), targets[part], check_finite=False)
             self.parts_.append((scaled, duals))
-        if not isinstance(self, ClassifierMixin):
-            return targets[:0], part, weights[part]
+        if not classifies:
+            return targets[:0], targets[:0], weights[:0]
         precision = (lapack.dtrtri(factor, lower=True, overwrite_c=True)[0] ** 2).sum(axis=0)
         left_out = targets[part] - duals / precision[:, None]
-        return left_out + self.level_, part, weights[part]
+        return left_out + self.level_, targets[part] + self.level_, weights[part]
 
     def _mean(self, X: Any) -> Floats:
         X = later_input(self, X)
@@ -121,9 +124,9 @@ class GaussianClassifier(ClassifierMixin, _GaussianProcess):  # type: ignore[mis
         self.classes_, codes = np.unique(y, return_inverse=True)
         X, codes, weights = counted_rows(X, codes, sample_weight)
         indicators = np.eye(len(self.classes_))[codes]
-        left_out, rows, weights = self._fit(X, indicators, weights)
+        left_out, truth, weights = self._fit(X, indicators, weights)
 
-        inputs, truth = self._inputs(left_out), indicators[rows]
+        inputs = self._inputs(left_out)
 
         def loss(calibration: Floats) -> tuple[float, Floats]:
             logs = special.log_softmax(inputs @ calibration, axis=1)

@@ -10,7 +10,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from fitdoctor.models.scaling import Floats, SoftScaler, counted_rows, is_measured, later_input
+from fitdoctor.models.scaling import (
+    Floats,
+    SoftScaler,
+    counted_rows,
+    is_measured,
+    later_input,
+    merged_rows,
+)
 
 Singles = NDArray[np.float32]
 
@@ -35,7 +42,10 @@ class _Network(BaseEstimator):  # type: ignore[misc]
         self.bins = bins
 
     def _train(self, X: Floats, targets: Floats, weights: Floats, start: Any) -> None:
-        self.scaler_, self.ramps_ = SoftScaler().fit(X), _ramps(X, self.bins)
+        steps = max(self.epochs * len(X) // BATCH, LEAST_STEPS)
+        X, targets, weights = merged_rows(X, targets, weights)
+        self.scaler_ = SoftScaler().set_output(transform="default").fit(X)
+        self.ramps_ = _ramps(X, self.bins)
         inputs, wanted, rng = self._inputs(X), targets.astype(np.float32), np.random.default_rng(0)
         sizes = [inputs.shape[1], *[self.width] * self.depth, wanted.shape[1]]
         shapes = [(before + 1, after) for before, after in pairwise(sizes)]
@@ -45,7 +55,6 @@ class _Network(BaseEstimator):  # type: ignore[misc]
         for layer in self.layers_[:-1]:
             layer[:-1] = rng.normal(0, len(layer) ** -0.5, layer[:-1].shape)
         self.layers_[-1][-1] = start
-        steps = max(self.epochs * len(X) // BATCH, LEAST_STEPS)
         batch, steps = BATCH * min(1 + steps // MOST_STEPS, 3), min(steps, MOST_STEPS)
         batches = rng.choice(len(X), (steps, batch), p=weights / weights.sum())
         for step, rows in enumerate(batches, start=1):
@@ -90,7 +99,8 @@ class NetworkRegressor(RegressorMixin, _Network):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
         X, y, weights = counted_rows(X, y.astype(np.float64), sample_weight)
-        self.level_, self.spread_ = y.mean(), y.std() or 1.0
+        self.level_ = np.average(y, weights=weights)
+        self.spread_ = np.sqrt(np.average((y - self.level_) ** 2, weights=weights)) or 1.0
         self._train(X, (y[:, None] - self.level_) / self.spread_, weights, 0.0)
         return self
 
@@ -107,7 +117,7 @@ class NetworkClassifier(ClassifierMixin, _Network):  # type: ignore[misc]
         self.classes_, codes = np.unique(y, return_inverse=True)
         X, codes, weights = counted_rows(X, codes, sample_weight)
         indicators = np.eye(len(self.classes_))[codes]
-        self._train(X, indicators, weights, np.log(indicators.mean(axis=0) + 1e-9))
+        self._train(X, indicators, weights, np.log(weights @ indicators / weights.sum() + 1e-9))
         return self
 
     def predict_proba(self, X: Any) -> Floats:

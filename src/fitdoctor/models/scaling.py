@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -37,6 +38,31 @@ def counted_rows(X: Floats, y: Any, sample_weight: Any) -> tuple[Floats, Any, Fl
     return X[counted], y[counted], weights[counted]
 
 
+def merged_rows(
+    X: Floats, targets: Floats, weights: Floats, *, by_target: bool = True
+) -> tuple[Floats, Floats, Floats]:
+    """Equal rows as one, in an order of their own. Targets that may differ are averaged.
+
+    So a weight of two is the same as a row given twice.
+    """
+    compared = pd.DataFrame(np.c_[X, targets] if by_target else X, copy=False)
+    hashes = pd.util.hash_pandas_object(compared, index=False)
+    _, first, codes = np.unique(hashes, return_index=True, return_inverse=True)
+    totals = as_matrix(np.bincount(codes, weights))
+    sums = np.column_stack([np.bincount(codes, weights * column) for column in targets.T])
+    return X[first], sums / totals[:, None], totals
+
+
+def table_input(estimator: Any, X: Any, *, reset: bool) -> Any:
+    """A frame as it is, and anything else as a checked matrix of whatever it holds."""
+    if not hasattr(X, "columns"):
+        X = pd.DataFrame(X).to_numpy() if isinstance(X, list) else X  # numbers stay numbers
+        return validate_data(estimator, X, reset=reset, dtype=None, ensure_all_finite=False)
+    if reset:
+        estimator.n_features_in_ = len(X.columns)
+    return X
+
+
 def fit_input(estimator: Any, X: Any) -> Floats:
     return np.asarray(validate_data(estimator, X, dtype=np.float64))
 
@@ -44,6 +70,15 @@ def fit_input(estimator: Any, X: Any) -> Floats:
 def later_input(estimator: Any, X: Any) -> Floats:
     check_is_fitted(estimator)
     return np.asarray(validate_data(estimator, X, dtype=np.float64, reset=False))
+
+
+class TableStep(BaseEstimator):  # type: ignore[misc]
+    """An estimator that takes words and gaps."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
 
 
 class SoftScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Number
-from typing import Any, Literal
+from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -13,11 +13,9 @@ from scipy import sparse
 
 from fitdoctor.arrays import Floats, Index, count_rows, take, thin
 from fitdoctor.errors import ArgumentError, InputError
-from fitdoctor.models.given.traits import declared_task
+from fitdoctor.models.given.structure import check_model
+from fitdoctor.models.given.traits import Task, declared_task, takes_kernel
 from fitdoctor.models.roles import as_dates
-
-# "other" is what only a scorer can judge: no target, several targets, or a clusterer.
-Task = Literal["regression", "classification", "other"]
 
 MAX_CLASSES = 1000
 MOST_CODES = 10  # whole numbers with no more values than this may stand for classes
@@ -101,12 +99,15 @@ def check_problem(
     task: Task | None = None,
 ) -> Problem:
     """Check the arguments that every analysis shares."""
-    if isinstance(estimator, type):
-        raise ArgumentError(f"The estimator is a class. Pass an instance: {estimator.__name__}().")
-    if not isinstance(estimator, str) and not hasattr(estimator, "fit"):
-        raise ArgumentError(f"The estimator needs a fit method; got {type(estimator).__name__}.")
     X = check_features(X)
     total = count_rows(X)
+    if not isinstance(estimator, str):
+        check_model(estimator)
+        if takes_kernel(estimator) and np.shape(X) != (total, total):
+            raise InputError(
+                f"The model takes a precomputed kernel, so X must be square, not {np.shape(X)}. "
+                "Pass the kernel between all the rows."
+            )
     per_row = {"y": y, "groups": groups, "time": time, "sample_weight": sample_weight}
     for name, values in per_row.items():
         if values is None:
@@ -122,6 +123,10 @@ def check_problem(
     target_name = str(getattr(y, "name", None) or "")
     column_y = y if y is not None and not sparse.issparse(y) and np.shape(y)[1:] == (1,) else None
     y, task = _check_target(estimator, y, task)
+    if column_y is not None and (
+        isinstance(column_y, list) or y.dtype != np.asarray(column_y).dtype
+    ):
+        column_y = y[:, None]
     problem = Problem(
         X,
         y,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fitdoctor.arrays import Index, count_rows, stack
+from fitdoctor.arrays import Index, count_rows, stack, take_per_row
 from fitdoctor.errors import InputError
 from fitdoctor.problem.data import Problem, check_features, group_codes, require_target, time_ranks
 from fitdoctor.problem.splits import split_off_test
@@ -63,6 +63,11 @@ class Holdout:
         """All of X's rows, with the test rows at the end."""
         held = _checked_rows(self.rows, rows)
         return np.concatenate([np.setdiff1d(rows, held), held])
+
+    def padded(self, params: dict[str, Any], total: int) -> dict[str, Any]:
+        """Fit parameters with a value per row, for the rows of an appended test table too."""
+        own = 0 if self.rows is None else total - np.size(self.rows)
+        return params if own < 1 else take_per_row(params, np.arange(total) % own, own)
 
     def divide(self, rows: Index, everything: Index) -> tuple[Index, Index]:
         held = _checked_rows(self.rows, everything)

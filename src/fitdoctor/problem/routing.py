@@ -9,26 +9,23 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 
-from fitdoctor.errors import ArgumentError, InputError
+from fitdoctor.errors import ArgumentError
 from fitdoctor.problem.data import Problem
+from fitdoctor.problem.scoring import OWN_SCORE, SHORT_NAMES
 
 
 def is_routing() -> bool:
     return bool(get_config()["enable_metadata_routing"])
 
 
-def check_routing(groups: Any, params: Any) -> None:
+def check_params(params: Any) -> dict[str, Any]:
     if params is not None and not isinstance(params, dict):
         raise ArgumentError(f"params must be a dict; got {type(params).__name__}.")
-    if groups is not None and is_routing():
-        raise InputError(
-            "`groups` can only be passed if metadata routing is off. With routing on, "
-            "pass params={'groups': groups}."
-        )
+    return dict(params or {})
 
 
 def route(
-    caller: str,
+    curve: str | None,
     problem: Problem,
     estimator: Any,
     cv: Any,
@@ -36,24 +33,34 @@ def route(
     params: dict[str, Any],
     method: str,
 ) -> tuple[Problem, dict[str, Any] | None]:
-    """The problem with its fit and score parameters, and those for the splitter."""
+    """The problem with its fit and score parameters, and those for the splitter.
+
+    Only a `curve` routes any to its scorer and its splitter.
+    """
     if not is_routing():
         return replace(problem, fit_params=params), None
-    router = MetadataRouter(owner=caller)
-    to_fit = MethodMapping().add(caller="fit", callee="fit")
-    if caller == "learning_curve":
-        to_fit.add(caller="fit", callee="partial_fit")
-    router.add(estimator=estimator, method_mapping=to_fit)
-    splitter = cv if hasattr(cv, "split") else check_cv(None)
-    router.add(splitter=splitter, method_mapping=MethodMapping().add(caller="fit", callee="split"))
-    scorer = check_scoring(estimator, None if scoring == "score" else scoring)
-    router.add(scorer=scorer, method_mapping=MethodMapping().add(caller="fit", callee="score"))
+
+    def calling(*methods: str) -> Any:
+        mapping = MethodMapping()
+        for one in methods:
+            mapping.add(caller="fit", callee=one)
+        return mapping
+
+    caller = curve or "diagnose"
+    to_fit = calling("fit", "partial_fit") if curve == "learning_curve" else calling("fit")
+    router = MetadataRouter(owner=caller).add(estimator=estimator, method_mapping=to_fit)
+    if curve:
+        scoring = SHORT_NAMES.get(scoring, scoring) if isinstance(scoring, str) else scoring
+        scorer = check_scoring(estimator, None if scoring == OWN_SCORE else scoring)
+        router.add(scorer=scorer, method_mapping=calling("score"))
+        splitter = cv if hasattr(cv, "split") else check_cv(None)
+        router.add(splitter=splitter, method_mapping=calling("split"))
     try:
         routed = process_routing(router, "fit", **params)
     except UnsetMetadataPassedError as error:
         error.args = (str(error).replace(f"{caller}.fit", caller),)
         raise
-    routed_problem = replace(
-        problem, fit_params=dict(routed.estimator[method]), score_params=dict(routed.scorer.score)
-    )
-    return routed_problem, dict(routed.splitter.split)
+    problem = replace(problem, fit_params=dict(routed.estimator[method]))
+    if not curve:
+        return problem, None
+    return replace(problem, score_params=dict(routed.scorer.score)), dict(routed.splitter.split)

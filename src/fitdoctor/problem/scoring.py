@@ -15,7 +15,7 @@ from fitdoctor.models.given.traits import objective_of, offers
 from fitdoctor.models.objective import ABSOLUTE, GAMMA, LOG, POISSON, RELATIVE, SQUARED, Objective
 from fitdoctor.problem import formulas
 from fitdoctor.problem.data import Problem
-from fitdoctor.problem.metric import DECISION, PROBA, Formula, Judges, Metric, Scale
+from fitdoctor.problem.metric import DECISION, PREDICT, PROBA, Formula, Judges, Metric, Scale
 
 RMSE, MAE, BRIER = "neg_root_mean_squared_error", "neg_mean_absolute_error", "neg_brier_score"
 OWN_SCORE = "score"
@@ -208,9 +208,12 @@ def _suiting(estimator: Any, metric: Metric) -> Metric:
     if metric.formula is None:
         needed = (PROBA,) * (f"response_method={PROBA!r}" in repr(metric.scorer))
     if needed and not any(offers(estimator, way) for way in needed):
+        fix = "Choose another metric, such as 'accuracy'."
+        if not offers(estimator, PREDICT):
+            fix = "Give it a predict method; a search has one with refit=True."
         raise InputError(
             f"The metric {metric.scale.familiar!r} needs {' or '.join(needed)}, which the model "
-            "lacks. Choose another metric, such as 'accuracy'."
+            f"lacks. {fix}"
         )
     return metric
 

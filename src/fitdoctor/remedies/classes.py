@@ -9,6 +9,7 @@ from sklearn.base import is_classifier
 from sklearn.model_selection import FixedThresholdClassifier
 
 from fitdoctor.models.given import traits
+from fitdoctor.models.given.structure import with_last_models
 from fitdoctor.problem.metric import PREDICT, PROBA
 from fitdoctor.remedies.change import Change
 from fitdoctor.remedies.search import Contest, Start
@@ -32,7 +33,7 @@ def thresholds(start: Start) -> Iterator[Contest]:
     chances = trials.predictions(start.trial, PROBA)
     if len(problem.classes) != 2 or not trials.metric.minds_balance(problem):
         return
-    if not chances or not is_classifier(start.model):
+    if not chances or not traits.can_be_wrapped(start.model) or not is_classifier(start.model):
         return
     counts, ladder = problem.class_counts, []
     rare, label = counts.argmin(), problem.classes.tolist()[counts.argmin()]
@@ -48,6 +49,7 @@ def thresholds(start: Start) -> Iterator[Contest]:
         change = Change(
             "rebalancing",
             words,
+            with_last_models(start.model),
             wrap=partial(wrap, threshold),
             layer="output",
             brief="another threshold",

@@ -24,6 +24,7 @@ from fitdoctor.models.given.preparation import (
     chain,
     column_steps,
     cut_preparation,
+    has_mixed_names,
     output_of,
     prepare,
 )
@@ -227,7 +228,8 @@ def _used(start: Start) -> tuple[int, ...]:
 def _suits(start: Start, change: Change) -> bool:
     """A model that may refuse other columns is asked, with one small fit."""
     model, trials = start.model, start.trials
-    if not start.allows(change) or traits.takes_any_columns(model):
+    is_safe = traits.takes_any_columns(model) and not has_mixed_names(start.study.table.frame)
+    if is_safe or not start.allows(change):
         return start.allows(change)
     trial = start.trial_of(change)
     probe = Trial(

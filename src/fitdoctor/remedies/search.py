@@ -90,10 +90,10 @@ class Start:
         return replace(self, trial=pick.trial, picks=(*self.picks, pick))
 
     def allows(self, change: Change) -> bool:
-        """Fit parameters name the given model's steps and columns, so nothing may wrap it."""
+        """Fit parameters name the given model's steps and columns, so then nothing may wrap it."""
         wraps = change.wrap is not None or "" in change.setting
-        barred = wraps and bool(self.study.problem.fit_params)
-        return not barred and not any(map(change.excludes, self.changes))
+        barred = self.study.problem.fit_params or not traits.can_be_wrapped(self.model)
+        return not (wraps and barred) and not any(map(change.excludes, self.changes))
 
     def trial_of(self, change: Change, *, drawn: bool = False) -> Trial:
         if not (change.setting or change.swept or change.wrap):

@@ -5,13 +5,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from sklearn.base import is_regressor
-
 from fitdoctor.ceiling.blend import Member, blend
 from fitdoctor.engine.trials import Trial
 from fitdoctor.models.given import traits
 from fitdoctor.models.given.preparation import chain, cut_preparation
-from fitdoctor.models.given.structure import prefixed
+from fitdoctor.models.given.structure import prefixed, with_last_models
 from fitdoctor.models.target import TargetScale
 from fitdoctor.problem.metric import PREDICT
 from fitdoctor.remedies.change import Change
@@ -38,10 +36,11 @@ def target_scale(start: Start) -> Iterator[Contest]:
             yield Contest([[Change("target_scale", "Stop transforming the target", setting)]])
         return
     own = traits.objective_of(start.model)
-    if start.scale is None or (own and own.needs_positive) or not is_regressor(start.model):
+    if start.scale is None or (own and own.needs_positive) or _minds_the_shape(start):
         return
     words = f"Learn the {start.scale.words} of the target"
-    change = Change("target_scale", words, wrap=partial(_around, start.scale), layer="target")
+    wrap = partial(_around, start.scale)
+    change = Change("target_scale", words, with_last_models(start.model), wrap=wrap, layer="target")
     if start.allows(change):
         raw = replace(start.trial_of(change), is_raw=True)
         start.trials.run("Trying remedies", ([raw], start.trials.layout.repeated), share=0.2)
@@ -51,10 +50,11 @@ def target_scale(start: Start) -> Iterator[Contest]:
 def offset(start: Start) -> Iterator[Contest]:
     """A model that learns another loss or scale than the metric's may be off by a constant."""
     objective, model = start.trials.metric.objective, start.estimator
-    if start.study.problem.classifies or not is_regressor(model):
+    if start.study.problem.classifies or _minds_the_shape(start):
         return
     if traits.objective_of(model) != objective or traits.target_transformer(start.model):
-        change = Change("other_loss", "", layer="output", brief="shifted predictions")
+        setting = with_last_models(model) and with_last_models(start.model)
+        change = Change("other_loss", "", setting, layer="output", brief="shifted predictions")
         yield from _with_offset(start, start.trial, TargetScale("", "y", "y"), change)
 
 
@@ -68,6 +68,11 @@ def differences(start: Start) -> Iterator[Contest]:
             "differencing", words, wrap=lambda model, _: naive.around(model), layer="target"
         )
         yield Contest([[replace(change, is_plain=False)]])
+
+
+def _minds_the_shape(start: Start) -> bool:
+    """A transformed target does not reach the model as the column that it was given as."""
+    return start.study.problem.column_y is not None and not traits.is_known(start.model)
 
 
 def _with_offset(start: Start, raw: Trial, scale: TargetScale, change: Change) -> Iterator[Contest]:

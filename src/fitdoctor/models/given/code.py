@@ -14,11 +14,15 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from fitdoctor.models.formula import MODULES, Formula
+from fitdoctor.models.given.libraries import library_of
 from fitdoctor.models.given.libraries.base import Setting
 from fitdoctor.models.given.structure import (
+    LISTS,
     children,
     default_parameters,
     is_estimator,
+    is_frozen,
+    parts,
     with_setting,
 )
 
@@ -44,6 +48,7 @@ def code_for(estimator: Any, given: Any = None, setting: Setting | None = None) 
 class Writer:
     def __init__(self) -> None:
         self.modules: dict[str, set[str]] = defaultdict(set)
+        self.homes: dict[str, str] = {}
         self.aliases: set[str] = set()
         self.cited: dict[Any, tuple[str, Setting]] = {}
 
@@ -52,7 +57,7 @@ class Writer:
         for prefix, (part, expression) in _citations(given, "model", ""):
             own = {n.removeprefix(prefix): v for n, v in setting.items() if n.startswith(prefix)}
             replaced = any(prefix.startswith(f"{name}__") or not name for name in setting)
-            if _can_be_cloned(part):
+            if all(library_of(one).is_clonable(one) for _, one in parts(part)):
                 self.cited[_identity(part)] = expression, {}
                 if prefix in changed and not replaced:
                     self.cited[_identity(changed[prefix][0])] = expression, own
@@ -64,11 +69,14 @@ class Writer:
 
     def name(self, thing: Any) -> str:
         """Import it from the shortest module path that offers it."""
-        name, parts = thing.__name__, (getattr(thing, "__module__", None) or "numpy").split(".")
-        homes = [".".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
+        name, path = thing.__name__, (getattr(thing, "__module__", None) or "numpy").split(".")
+        homes = [".".join(path[:depth]) for depth in range(1, len(path) + 1)]
         home = next((h for h in homes if getattr(sys.modules.get(h), name, None) is thing), None)
         if home is None:
             raise NotWritable(name)
+        if self.homes.setdefault(name, home) != home:  # as with two libraries' make_pipeline
+            self.modules[home].add(f"{name} as {path[0]}_{name}")
+            return f"{path[0]}_{name}"
         if home != "__main__":
             self.modules[home].add(name)
         return str(name)
@@ -104,6 +112,8 @@ class Writer:
         if is_estimator(value) and (cited := self.cited.get(_identity(value))):
             copy = f"{self.name(clone)}({cited[0]})"
             return self.call(f"{copy}.set_params", [], cited[1], depth) if cited[1] else copy
+        if is_frozen(value):
+            raise NotWritable("a fitted model")
         maker = getattr(sys.modules[type(value).__module__], "make_pipeline", None)
         if maker and isinstance(value, Pipeline) and _has_automatic_names(value):
             return self.call(self.name(maker), [step for _, step in value.steps], {}, depth)
@@ -130,25 +140,25 @@ class Writer:
 
 def _citations(part: Any, expression: str, prefix: str) -> Iterator[tuple[str, tuple[Any, str]]]:
     yield prefix, (part, expression)
+    ways = {
+        entry[0]: f".{listed}[{at}][1]"
+        for listed in LISTS
+        if isinstance(entries := vars(part).get(listed), list)
+        for at, entry in enumerate(entries)
+        if isinstance(entry, tuple | list)
+    }
     for name, child in children(part).items():
-        way = f"[{name!r}]" if isinstance(part, Pipeline) else f".{name}"
-        if isinstance(part, Pipeline) or getattr(part, name, None) is child:
+        way = f"[{name!r}]" if isinstance(part, Pipeline) else ways.get(name, f".{name}")
+        if name in ways or getattr(part, name, None) is child:
             yield from _citations(child, expression + way, f"{prefix}{name}__")
-
-
-def _can_be_cloned(estimator: Any) -> bool:
-    try:
-        clone(estimator)
-    except RuntimeError:
-        return False
-    return True
 
 
 def _identity(value: Any) -> Any:
     """Equal for an estimator and its clones."""
     if hasattr(value, "get_params") and not isinstance(value, type):
         return type(value), _identity(value.get_params(deep=False))
-    if isinstance(value, dict | list | tuple | np.ndarray) and getattr(value, "ndim", 1):
+    value = value.tolist() if isinstance(value, np.ndarray) else value
+    if isinstance(value, dict | list | tuple):
         return tuple(map(_identity, value.items() if isinstance(value, dict) else value))
     # A clone shares its functions, but holds a copy of any other object, at another address.
     return repr(value) if inspect.isroutine(value) else re.sub(" at 0x\\w+", "", repr(value))

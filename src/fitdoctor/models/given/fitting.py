@@ -1,5 +1,6 @@
 """Fit any estimator, so that weights, groups, time and a stopping set reach every part of it."""
 
+import copy
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, Self
@@ -7,8 +8,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn import config_context, get_config
 from sklearn.base import is_classifier
-from sklearn.ensemble import StackingClassifier, StackingRegressor
-from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.feature_selection import RFECV
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import TimeSeriesSplit
 from sklearn.pipeline import Pipeline
@@ -23,9 +23,13 @@ from fitdoctor.models.given.structure import (
     children,
     copy_of,
     inner_models,
+    is_estimator,
+    is_frozen,
     is_model,
     package_of,
     parts,
+    prefixed,
+    with_last_models,
 )
 
 INNER_FOLDS = 5
@@ -49,6 +53,10 @@ class Fit:
             return _call(model, X, y, weights | rows.params)
         if not self._concerns(model):
             return _call(model, X, y, rows.params)
+        if "groups" in rows.params and _has_folds(model):  # they are for its folds, not its models
+            params = dict(rows.params)
+            groups = np.unique(params.pop("groups"), return_inverse=True)[1]
+            return replace(self, rows=replace(rows, groups=groups, params=params)).run(model, X, y)
         with config_context(enable_metadata_routing=False):
             if isinstance(model, Pipeline):
                 last, X, y = self.through(model, X, y, model.steps[:-1])
@@ -56,7 +64,7 @@ class Fit:
                 return model
             self._set_inner_folds(model, X, y)
             (self._wrapper if inner_models(model) else self._learner)(model, X, y)
-        self.learned.update({self.prefix + name: at for name, at in picked_by(model).items()})
+        self.learned.update(prefixed(self.prefix, picked_by(model, X)))
         return model
 
     def through(self, pipeline: Any, X: Any, y: Any, steps: Any) -> tuple["Fit", Any, Any]:
@@ -86,18 +94,19 @@ class Fit:
 
     def _concerns(self, model: Any) -> bool:
         """Whether a plain call of its `fit` would lose anything."""
-        related, weighted = self.rows.are_related, self.rows.weights is not None
+        params = {name.rpartition("__")[2]: value for name, value in self.rows.params.items()}
+        rows = replace(self.rows, params=params)
         return hasattr(model, "get_params") and any(
-            (weighted and has_fit_parameter(part, WEIGHTS))
-            or (related and _has_folds(part))
+            (rows.weights is not None and has_fit_parameter(part, WEIGHTS))
+            or (rows.are_related and _has_folds(part))
             or is_search(part)
-            or library_of(part).stops_early(part, related_rows=related)
+            or library_of(part).stops_early(part, rows)
             for _, part in parts(model)
         )
 
     def _learner(self, model: Any, X: Any, y: Any) -> None:
         library, rows, stopping = library_of(model), self.rows, {}
-        stops = library.stops_early(model, related_rows=rows.are_related)
+        stops = library.stops_early(model, rows)
         if stops and not OWN_STOPPING_SETS & {*rows.params}:
             train, stop = rows.stopping_split(count_rows(X), _classes(model, y))
             held = take(X, stop), take(y, stop), take(rows.weights, stop)
@@ -110,21 +119,22 @@ class Fit:
 
     def _wrapper(self, model: Any, X: Any, y: Any) -> None:
         """Its models are told through metadata routing which rows it hands them."""
-        if isinstance(model, StackingRegressor | StackingClassifier) and not model.final_estimator:
-            model.final_estimator = LogisticRegression() if is_classifier(model) else RidgeCV()
+        model.set_params(**with_last_models(model))
         weighted = self.rows.weights is not None and takes_weights(model)
         weights = {WEIGHTS: self.rows.weights} if weighted else {}
         own = weights if _weighs(model) else {}
-        inner = {name: one for name, one in inner_models(model).items() if self._concerns(one)}
-        if not inner:
+        inner = {name: one for name, one in inner_models(model).items() if not is_frozen(one)}
+        if not any(map(self._concerns, inner.values())):
             _call(model, X, y, own | self.rows.params)
             return
         for name, one in inner.items():
             fit = replace(self, prefix=f"{self.prefix}{name}__")
             model.set_params(**{name: Guided(one, fit, count_rows(X))})
         with config_context(enable_metadata_routing=True):
-            if weighted and isinstance(getattr(model, "scoring", None), str):
-                model.scoring = get_scorer(model.scoring).set_score_request(sample_weight=True)
+            if isinstance(model, RFECV) and model.scoring is None:
+                model.scoring = "accuracy" if is_classifier(model) else "r2"
+            if weighted and hasattr(model, "scoring"):
+                model.scoring = _asking_for_weights(model.scoring)
             given = weights | {PLACES: np.arange(count_rows(X))}
             if PLACES in (routed := _routed(model, given)):
                 _call(model, X, y, own | routed)
@@ -221,9 +231,20 @@ def _weighs(model: Any) -> bool:
 
 def _requests(thing: Any, method: str = "fit") -> dict[str, Any]:
     """What it has asked metadata routing for, or declined."""
-    if not hasattr(thing, "get_metadata_routing") or (hasattr(thing, "fit") and children(thing)):
+    routes = is_estimator(thing) and (children(thing) or hasattr(thing, "cv"))
+    if routes or not hasattr(thing, "get_metadata_routing"):
         return {}
     return dict(getattr(getattr(thing.get_metadata_routing(), method, None), "requests", {}))
+
+
+def _asking_for_weights(scoring: Any) -> Any:
+    if isinstance(scoring, list | tuple | set):
+        scoring = {name: name for name in scoring}
+    if isinstance(scoring, dict):
+        return {name: _asking_for_weights(one) for name, one in scoring.items()}
+    scorer = get_scorer(scoring) if isinstance(scoring, str) else copy.deepcopy(scoring)
+    undecided = _requests(scorer, "score").get(WEIGHTS, False) is None
+    return scorer.set_score_request(sample_weight=True) if undecided else scorer
 
 
 def _routed(wrapper: Any, params: dict[str, Any]) -> dict[str, Any]:

@@ -32,6 +32,7 @@ from fitdoctor.models.given.structure import (
 MOST_TERMS = 600  # of a polynomial that is worth trying
 MOST_GROWTH = 4  # times the rounds that are set, in a curve
 SAMPLE_ROWS = 1000
+WIDTHS = ("n_components", "max_features", "n_features_to_select")
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,14 @@ class Shape:
         return int(np.prod(np.shape(self.sample)[1:]))
 
     @property
+    def least_width(self) -> int:
+        """That the parts after this one need."""
+        found = dict(parts(self.estimator))
+        later = list(found.values())[list(found).index(self.prefix) + 1 :]
+        needs = [getattr(part, name, 1) for part in later for name in WIDTHS]
+        return max([1, *(need for need in needs if isinstance(need, int))])
+
+    @property
     def variance(self) -> float:
         X = self.sample
         if sparse.issparse(X):
@@ -127,7 +136,7 @@ class Shape:
         if unit in ("neighbours", "leaf rows"):
             return bool(value <= self.rows / (2 if unit == "neighbours" else 4))
         if unit == "components" and value is not None:
-            return bool(value < min(self.width, self.rows))
+            return bool(self.least_width <= value < min(self.width, self.rows))
         if unit == "degree" and value > 1:
             return comb(self.width + value, value) <= min(MOST_TERMS, self.rows)
         return True

@@ -177,14 +177,18 @@ def without_columns(estimator: Any, X: Any, unwanted: Collection[Hashable]) -> A
     return chain(OnlyColumns(places, blank), estimator)
 
 
+def has_mixed_names(X: Any) -> bool:
+    """scikit-learn's steps refuse a frame whose columns are named by numbers and by words."""
+    return isinstance(X, pd.DataFrame) and len({isinstance(name, str) for name in X.columns}) > 1
+
+
 def _has_gaps(X: Any) -> bool:
     return not sparse.issparse(X) and bool(as_pandas(X).isna().any(axis=None))
 
 
 def _is_clean(frame: pd.DataFrame) -> bool:
     numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes)
-    one_kind_of_name = len({isinstance(name, str) for name in frame.columns}) == 1
     starts = range(0, len(frame), 10_000)
-    return (numeric and one_kind_of_name) and all(
+    return (numeric and not has_mixed_names(frame)) and all(
         np.isfinite(frame.iloc[at : at + 10_000].to_numpy(float)).all() for at in starts
     )

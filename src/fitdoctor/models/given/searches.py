@@ -1,5 +1,6 @@
 """Models that search their own parameters: their ranges, their picks, and wider ranges."""
 
+import re
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -12,6 +13,7 @@ GRIDS = ("param_grid", "param_distributions")
 PATHS = {"alphas": ("alpha_", "alpha"), "Cs": ("C_", "C")}  # as in RidgeCV: its pick, its knob
 QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)  # that stand for a distribution
 FURTHER = 3  # values beyond an edge
+SIMPLER_IF_LARGER = re.compile(r"(^|_)(alpha|lambda|l2|min|neighbors)(_|$)")
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,10 @@ class Searched:
         def wider(grid: Any) -> Any:
             return {**grid, self.name: values} if self.name in grid else grid
 
-        return {self.holder: wider(held) if isinstance(held, dict) else list(map(wider, held))}
+        # A value past an edge may be one that the model refuses, and must then only lose.
+        lenient = {"error_score": np.nan} if getattr(search, "error_score", 0) == "raise" else {}
+        grids = wider(held) if isinstance(held, dict) else list(map(wider, held))
+        return {self.holder: grids, **lenient}
 
 
 def is_search(part: Any) -> bool:
@@ -73,13 +78,34 @@ def searched_by(part: Any) -> list[Searched]:
     ]
 
 
-def picked_by(fitted: Any) -> dict[str, float]:
-    """The value that a fitted search chose for each numeric parameter."""
-    picks = dict(getattr(fitted, "best_params_", {}))
-    for pick, name in PATHS.values():
-        if hasattr(fitted, pick) and hasattr(fitted, "cv"):
-            picks[name] = np.median(getattr(fitted, pick))
-    return {one.name: float(picks[one.name]) for one in searched_by(fitted) if one.name in picks}
+def picked_by(fitted: Any, X: Any) -> dict[str, float]:
+    """The value that a fitted search chose for each numeric parameter.
+
+    The outermost value that it tried counts as the end of the range, since a draw seldom hits that.
+    """
+    picks = {}
+    for searched in searched_by(fitted):
+        name, ends = searched.name, searched.values
+        if searched.holder in PATHS:
+            pick, tried = np.median(getattr(fitted, PATHS[searched.holder][0], np.nan)), {*ends}
+        elif name in getattr(fitted, "best_params_", ()):
+            pick = fitted.best_params_[name]
+            tried = {one[name] for one in fitted.cv_results_["params"] if name in one}
+        else:
+            continue
+        if _learned_nothing(fitted, X):
+            pick = min(tried) if SIMPLER_IF_LARGER.search(name) else max(tried)
+        edges = {min(tried): ends[0], max(tried): ends[-1]} if len(tried) > 1 else {}
+        picks[name] = float(edges.get(pick, pick))
+    return picks
+
+
+def _learned_nothing(search: Any, X: Any) -> bool:
+    """Then its candidates tie and it takes any, but its way out is past the most flexible."""
+    ranks = getattr(search, "cv_results_", None) if hasattr(search, "best_params_") else None
+    if ranks and np.sum(ranks.get("rank_test_score", 0) == 1) < 2:
+        return False
+    return hasattr(search, "predict") and len(np.unique(search.predict(X))) == 1
 
 
 def _grids(part: Any) -> list[tuple[str, Any]]:

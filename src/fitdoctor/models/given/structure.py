@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
+from sklearn.ensemble import StackingClassifier, StackingRegressor
 from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.pipeline import Pipeline
 
 from fitdoctor.errors import ArgumentError, InputError, suggest
@@ -35,9 +37,13 @@ def is_estimator(value: Any) -> bool:
     return hasattr(value, "get_params") and hasattr(value, "fit") and not isinstance(value, type)
 
 
+def is_frozen(estimator: Any) -> bool:
+    return isinstance(estimator, FrozenEstimator)
+
+
 def children(estimator: Any) -> dict[str, Any]:
     """The estimators directly inside this one, by the names that `set_params` takes."""
-    if isinstance(estimator, FrozenEstimator):
+    if is_frozen(estimator):
         return {}
     found: dict[str, Any] = {}
     for name, value in estimator.get_params(deep=False).items():
@@ -103,6 +109,33 @@ def copy_of(estimator: Any) -> Any:
     return type(estimator)(**{name: copied(value) for name, value in params.items()})
 
 
+def check_model(estimator: Any) -> None:
+    """Refuse what cannot be copied and fitted anew."""
+    name = type(estimator).__name__
+    if isinstance(estimator, type):
+        raise ArgumentError(f"The estimator is a class. Pass an instance: {estimator.__name__}().")
+    if not is_estimator(estimator):
+        raise ArgumentError(
+            f"The estimator needs a fit and a get_params method; got {name}. Use its library's "
+            "scikit-learn class, or derive it from scikit-learn's BaseEstimator."
+        )
+    try:
+        copy_of(estimator)
+    except (AttributeError, RuntimeError, TypeError) as error:
+        raise ArgumentError(
+            f"{name} cannot be cloned ({error}). Each __init__ must store its arguments "
+            "unchanged, under their own names."
+        ) from error
+    for _, part in parts(estimator):
+        cv = getattr(part, "cv", None)
+        inner = [one for key, one in inner_models(part).items() if key != "final_estimator"]
+        if isinstance(cv, str) and cv == "prefit" and not all(map(is_frozen, inner)):
+            raise InputError(
+                "With cv='prefit', a copy of the model would lose its fitted parts. Wrap each in "
+                "sklearn.frozen.FrozenEstimator, or give it folds."
+            )
+
+
 def with_setting(estimator: Any, setting: Setting) -> Any:
     """An unfitted copy with these parameters."""
     values = {
@@ -118,13 +151,17 @@ def prefixed(prefix: str, setting: Setting) -> dict[str, Any]:
     return {prefix + name if name else prefix[:-2]: value for name, value in setting.items()}
 
 
+def with_last_models(estimator: Any) -> Setting:
+    """A stack's default last model, spelled out: without it, it shows no methods until fitted."""
+    return {
+        f"{prefix}final_estimator": LogisticRegression() if is_classifier(part) else RidgeCV()
+        for prefix, part in parts(estimator)
+        if isinstance(part, StackingRegressor | StackingClassifier) and part.final_estimator is None
+    }
+
+
 def seeded(estimator: Any, seed: int | None) -> Any:
     """The estimator with `seed` wherever it has no seed of its own; a copy if that changes it."""
-    if not hasattr(estimator, "get_params"):
-        raise ArgumentError(
-            f"{type(estimator).__name__} has no get_params, so it cannot be cloned. Derive it "
-            "from scikit-learn's BaseEstimator."
-        )
     seeds: dict[str, Any] = {}
     for prefix, part in parts(estimator) if seed is not None else ():
         for name, value in part.get_params(deep=False).items():

@@ -23,6 +23,7 @@ from fitdoctor.models.given.structure import (
     parts,
     prefixed,
     steps_of,
+    with_last_models,
     with_setting,
 )
 from fitdoctor.models.objective import Objective
@@ -30,7 +31,10 @@ from fitdoctor.models.polynomial import PolynomialRegressor
 from fitdoctor.models.scaling import SoftScaler
 
 Family = Literal["linear", "neighbours", "tree", "forest", "boosting", "other"]
+# "other" is what only a scorer can judge: no target, several targets, or a clusterer.
+Task = Literal["regression", "classification", "other"]
 
+TASKS: dict[str | None, Task] = {"regressor": "regression", "classifier": "classification"}
 SCALERS = (
     SoftScaler,
     preprocessing.StandardScaler,
@@ -47,29 +51,33 @@ MIND_SCALES = ("svm", "neighbors", "neural_network", "linear_model", "kernel_rid
 UNINFORMATIVE = ("random_state", "n_jobs", "verbose", "early_stopping", "missing", "error_score")
 
 
-def declared_task(estimator: Any) -> Literal["regression", "classification", "other"]:
+def declared_task(estimator: Any) -> Task:
     last = steps_of(estimator)[-1]
-    kind = get_tags(last).estimator_type if hasattr(last, "__sklearn_tags__") else None
+    kind = get_tags(last).estimator_type if can_be_wrapped(last) else None
     kind = kind or getattr(last, "_estimator_type", None)
     if kind is None and hasattr(last, "get_params") and (inner := inner_models(last)):
         return declared_task(next(iter(inner.values())))
-    return (
-        "classification"
-        if kind == "classifier"
-        else "regression"
-        if kind == "regressor"
-        else "other"
-    )
+    return TASKS.get(kind, "other")
+
+
+def can_be_wrapped(estimator: Any) -> bool:
+    """scikit-learn's wrappers ask a model for its tags."""
+    return hasattr(estimator, "__sklearn_tags__")
 
 
 def offers(estimator: Any, method: str) -> bool:
     """A stack that leaves its last model to the default shows no methods until it is fitted."""
-    return hasattr(estimator, method) or not hasattr(estimator, "predict")
+    return hasattr(estimator, method) or bool(with_last_models(estimator))
 
 
 def takes_kernel(estimator: Any) -> bool:
     first = steps_of(estimator)[0]
-    return hasattr(first, "__sklearn_tags__") and bool(get_tags(first).input_tags.pairwise)
+    if not can_be_wrapped(first):
+        return False
+    # Not every wrapper passes its model's tag on.
+    return get_tags(first).input_tags.pairwise or any(
+        map(takes_kernel, inner_models(first).values())
+    )
 
 
 def is_known(estimator: Any) -> bool:

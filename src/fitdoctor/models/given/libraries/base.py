@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import clone
 
 from fitdoctor.arrays import Index
+from fitdoctor.models.given.rows import Rows
 from fitdoctor.models.objective import Objective
 
 Setting = Mapping[str, Any]  # parameters by their full names; the name "" is the model itself
@@ -87,6 +88,10 @@ class Library:
     def copy(self, model: Any) -> Any:
         return clone(model)
 
+    def is_clonable(self, model: Any) -> bool:
+        """Whether `clone` surely takes the model that this one is a copy of."""
+        return True
+
     def aliases(self, name: str) -> tuple[str, ...]:
         """Every name of a parameter, the one that prevails first."""
         return (name,)
@@ -144,7 +149,7 @@ class Library:
         """What keeps a model that would take every core to one."""
         return {"n_jobs": 1} if model.get_params(deep=False).get("n_jobs") == -1 else {}
 
-    def stops_early(self, model: Any, *, related_rows: bool) -> bool:
+    def stops_early(self, model: Any, rows: Rows) -> bool:
         """Whether it needs a stopping set from outside."""
         return False
 

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from fitdoctor.arrays import Index
 from fitdoctor.models.given.libraries import base
 from fitdoctor.models.given.libraries.base import Boosting, Range, Setting
+from fitdoctor.models.given.rows import Rows
 from fitdoctor.models.objective import ABSOLUTE, POISSON, RELATIVE, SQUARED, Objective
 
 OBJECTIVES = {"RMSE": SQUARED, "MAE": ABSOLUTE, "Poisson": POISSON, "MAPE": RELATIVE}
@@ -18,7 +21,9 @@ SYNONYMS = {
 }
 COLUMN_LISTS = ("cat_features", "text_features", "embedding_features")
 BY_COLUMN = (*COLUMN_LISTS, "ignored_features", "monotone_constraints", "feature_weights")
-STOPPING = ("early_stopping_rounds", "od_wait", "od_type", "od_pval", "use_best_model")
+# With the values that turn them off. None would do too, but then `clone` refuses the model.
+NEVER = 1_000_000
+STOPPING = {"early_stopping_rounds": NEVER, "od_wait": NEVER, "od_pval": 0, "use_best_model": False}
 
 
 class CatBoost(base.Library):
@@ -29,6 +34,9 @@ class CatBoost(base.Library):
         params = model.get_params()
         lists = {name: tuple(params[name]) for name in COLUMN_LISTS if name in params}
         return type(model)(**params | lists)
+
+    def is_clonable(self, model: Any) -> bool:
+        return all(np.isscalar(value) for value in model.get_params().values())
 
     def aliases(self, name: str) -> tuple[str, ...]:
         return name, *SYNONYMS.get(name, ())
@@ -75,12 +83,16 @@ class CatBoost(base.Library):
     def one_thread(self, model: Any) -> Setting:
         return {} if self.value(model, "thread_count") else {"thread_count": 1}
 
-    def stops_early(self, model: Any, *, related_rows: bool) -> bool:
-        return any(self.value(model, name) for name in STOPPING)
+    def stops_early(self, model: Any, rows: Rows) -> bool:
+        params = model.get_params() | rows.params
+        is_on = any(params.get(name) not in (None, off) for name, off in STOPPING.items())
+        return is_on or ("od_type" in params and "od_wait" not in params)
 
     def stopping_set(self, model: Any, X: Any, y: Any, weights: Any) -> dict[str, Any]:
         from catboost import Pool
 
+        if weights is None:
+            return {"eval_set": (X, y)}
         lists = {name: list(self.value(model, name, ())) or None for name in COLUMN_LISTS}
         return {"eval_set": Pool(X, y, weight=weights, **lists)}
 
@@ -88,5 +100,5 @@ class CatBoost(base.Library):
         return int(fitted.tree_count_)
 
     def fixed_rounds(self, model: Any, rounds: int) -> Setting:
-        unset = {name: None for name in STOPPING if self.value(model, name)}
+        unset = {name: off for name, off in STOPPING.items() if self.value(model, name)}
         return {**self.spelled(model, iterations=rounds), **unset}

@@ -11,6 +11,7 @@ from sklearn.utils.validation import has_fit_parameter
 from fitdoctor.arrays import Index
 from fitdoctor.models.given.libraries import base
 from fitdoctor.models.given.libraries.base import Boosting, Prefixes, Range, Setting
+from fitdoctor.models.given.rows import Rows
 from fitdoctor.models.objective import (
     ABSOLUTE,
     GAMMA,
@@ -88,7 +89,8 @@ class LightGBM(base.Library):
 
     def encoding(self, model: Any, X: Any) -> tuple[Callable[[Any], Any], Setting] | None:
         usual = type(model).__module__ == "lightgbm.sklearn" and not self.names_columns(model)
-        kinds = X.dtypes.tolist() if usual and isinstance(X, pd.DataFrame) else []
+        usual = usual and not self._stops(model) and isinstance(X, pd.DataFrame)
+        kinds = X.dtypes.tolist() if usual else []
         levels = {at: one for at, one in enumerate(kinds) if isinstance(one, pd.CategoricalDtype)}
         if not levels or any(
             k.kind not in "biuf" for at, k in enumerate(kinds) if at not in levels
@@ -134,8 +136,9 @@ class LightGBM(base.Library):
     def _stops(self, model: Any) -> bool:
         return bool(self.value(model, "early_stopping_round", 0) > 0)
 
-    def stops_early(self, model: Any, *, related_rows: bool) -> bool:
-        return self._stops(model)
+    def stops_early(self, model: Any, rows: Rows) -> bool:
+        callbacks = [type(one).__name__ for one in rows.params.get("callbacks") or ()]
+        return self._stops(model) or "_EarlyStoppingCallback" in callbacks
 
     def stopping_set(self, model: Any, X: Any, y: Any, weights: Any) -> dict[str, Any]:
         rows = {"eval_X": X, "eval_y": y}

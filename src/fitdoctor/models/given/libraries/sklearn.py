@@ -33,6 +33,7 @@ from fitdoctor.models.given.libraries.base import (
     half_decades,
     penalty,
 )
+from fitdoctor.models.given.rows import Rows
 from fitdoctor.models.objective import ABSOLUTE, GAMMA, HUBER, POISSON, SQUARED, Objective
 from fitdoctor.models.polynomial import PolynomialRegressor
 
@@ -194,10 +195,10 @@ class ScikitLearn(base.Library):
         listed = any(not isinstance(value, str | None) for value in params)
         return listed or isinstance(model, ColumnTransformer)
 
-    def stops_early(self, model: Any, *, related_rows: bool) -> bool:
+    def stops_early(self, model: Any, rows: Rows) -> bool:
         """Its own stopping set is drawn at random, which is right for unrelated rows."""
         can = type(model) in HISTOGRAM_BOOSTERS and has_fit_parameter(model, "X_val")
-        return related_rows and can and model.early_stopping is True
+        return rows.are_related and can and model.early_stopping is True
 
     def stopping_set(self, model: Any, X: Any, y: Any, weights: Any) -> dict[str, Any]:
         return {"X_val": X, "y_val": y, "sample_weight_val": weights}

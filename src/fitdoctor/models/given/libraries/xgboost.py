@@ -7,6 +7,7 @@ import numpy as np
 from fitdoctor.arrays import Index
 from fitdoctor.models.given.libraries import base
 from fitdoctor.models.given.libraries.base import Boosting, Prefixes, Range, Setting
+from fitdoctor.models.given.rows import Rows
 from fitdoctor.models.objective import ABSOLUTE, GAMMA, POISSON, SQUARED, Objective
 
 OBJECTIVES = {
@@ -89,7 +90,7 @@ class XGBoost(base.Library):
     def one_thread(self, model: Any) -> Setting:
         return self.spelled(model, n_jobs=1) if self.value(model, "n_jobs", 0) < 1 else {}
 
-    def stops_early(self, model: Any, *, related_rows: bool) -> bool:
+    def stops_early(self, model: Any, rows: Rows) -> bool:
         return bool(model.early_stopping_rounds or any(map(_stops, model.callbacks or ())))
 
     def stopping_set(self, model: Any, X: Any, y: Any, weights: Any) -> dict[str, Any]:
