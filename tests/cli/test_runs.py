@@ -68,6 +68,13 @@ def test_help_still_goes_to_standard_output(run):
     assert fd.__version__ in run("--version")[1]
 
 
+@posix_only
+def test_a_closed_pipe_is_not_blamed_on_the_model():
+    process = start("--help")
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait()) == ("", 1)
+
+
 @pytest.mark.parametrize("where", ["def fit(self, X, y):", "def __init__(self):", "if True:"])
 def test_a_model_that_ends_the_process_is_no_success(run, tmp_path, monkeypatch, where):
     (tmp_path / "quits.py").write_text(

@@ -32,8 +32,9 @@ def _status(tokens: list[str]) -> int:
     try:
         command, bound, _ = app.parse_args(tokens, print_error=False, exit_on_error=False)
         COMMAND_LINE.set(tokens)
-        if command not in (app.help_print, app.version_print):
-            stdout.divert()
+        stdout.divert()
+        if command in (app.help_print, app.version_print):
+            command = stdout.for_the_result()(command)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: say(f"Warning: {message}")
             command(*bound.args, **bound.kwargs)

@@ -36,6 +36,7 @@ def for_the_result() -> Iterator[None]:
     was_diverted = restore()
     try:
         yield
+        sys.stdout.flush()
     except (SystemExit, BrokenPipeError):  # rich exits when the reader has closed the pipe
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         raise BrokenPipeError from None
