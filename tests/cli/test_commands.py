@@ -1,7 +1,10 @@
+import csv
+import io
 import json
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -66,7 +69,7 @@ def test_json_is_all_that_standard_output_holds(run, tmp_path):
 
 
 def test_a_closed_pipe_does_not_cost_the_files(run, tmp_path):
-    line = "learning-curve houses.csv --target price --model linear --json saved.json"
+    line = "learning-curve houses.csv --target price --model linear --json saved.json --jobs 1"
     with subprocess.Popen(
         [sys.executable, "-m", "fitdoctor", *line.split()], stdout=subprocess.PIPE
     ) as process:
@@ -90,7 +93,7 @@ def test_a_test_file_and_a_candidate(run):
 
 def test_curves_give_the_librarys_numbers(run):
     table = pd.read_parquet("houses.parquet")
-    flags = "--target price --drop town --drop Id --drop one --model polynomial --json -"
+    flags = "--target price --drop town --drop Id --drop one --model polynomial --json - --jobs 1"
     for file in ("houses.csv", "houses.parquet"):
         found = json.loads(run(f"validation-curve {file} {flags} --param degree --values 1,6")[1])
         expected = fd.validation_curve(
@@ -144,16 +147,100 @@ def test_a_log_of_scores_is_forecast_as_errors(run, perfect):
     ask = "forecast log.csv --score val_accuracy --json - --target"
     (answer,) = json.loads(run(f"{ask}-score {0.85 * perfect}")[1])["answers"]
     assert float(answer.split()[6].replace(",", "")) == pytest.approx(1600, rel=0.2)
-    assert "use --target-score" in run(f"{ask}-error {0.85 * perfect}")[1]
+    ask = ask.replace(" --json -", "")
+    assert (
+        f"Reaching val_accuracy {0.85 * perfect:g} takes" in run(f"{ask}-score {0.85 * perfect}")[1]
+    )
+    assert "use --target-score" in " ".join(run(f"{ask}-error {0.85 * perfect}")[1].split())
 
 
 def test_the_report_reads_the_columns_that_were_used(run, tmp_path):
-    _, out, _ = run("diagnose houses.csv --target price --model linear --drop town --json d.json")
+    _, out, _ = run(
+        "diagnose houses.csv --target price --model linear --drop town --json d.json --jobs 1"
+    )
     saved, pasted = fd.load("d.json"), {}
     exec(saved.data.code, pasted)
     assert (list(pasted["X"]), len(pasted["y"])) == (["size", "Id", "one"], 520)
     assert "Dropped town." in out
     assert "fd.read_table(" in saved.to_html()
+
+
+def test_suspects_are_written_with_their_lines_and_stay_text(run, tmp_path):
+    x = np.random.default_rng(0).normal(size=200)
+    labels = np.where(x > 0, "=1+1", "@risk; -é")
+    labels[np.argmax(x)] = "@risk; -é"
+    table = pd.DataFrame({"x": x, "label": labels}).to_csv(index=False)
+    (tmp_path / "labels.csv").write_text(f"Exported today\n\n{table}", encoding="utf-8")
+    status, out, _ = run(
+        "error-map labels.csv --target label --model linear --suspects out.csv --folds 2 --jobs 1"
+    )
+    with open(tmp_path / "out.csv", encoding="utf-8-sig") as written:
+        first = next(csv.DictReader(written))
+    line = np.argmax(x) + 4
+    assert (status, first["line"]) == (0, str(line))
+    assert (first["target"], first["expected"]) == ("'@risk; -é", "'=1+1")
+    assert f"Line {line} " in out
+
+
+def test_a_rival_is_raced_and_a_kept_column_is_no_leak(run, tmp_path):
+    (tmp_path / "knows.py").write_text(
+        "from sklearn.base import BaseEstimator, RegressorMixin\n"
+        "import numpy as np\n"
+        "class Knows(RegressorMixin, BaseEstimator):\n"
+        "    def fit(self, X, y):\n"
+        "        self.fitted_ = True\n"
+        "        return self\n"
+        "    def predict(self, X):\n"
+        "        return np.sin(400 * np.asarray(X, float)[:, 0])\n"
+    )
+    x = np.random.default_rng(0).random(80)
+    table = pd.DataFrame({"x": x, "town": ["a", "b"] * 40, "y": np.sin(400 * x) + x / 100})
+    table.to_csv("waves.csv", index=False)
+    table.assign(copy=table["y"] * 2).to_csv("leaky.csv", index=False)
+    flags = "--target y --model linear --folds 2 --json - --jobs 1"
+    summary = json.loads(run(f"diagnose waves.csv {flags} --rival knows:Knows")[1])
+    assert "from knows import Knows" in summary["origin"]["script"]
+    kept = json.loads(run(f"error-map leaky.csv {flags} --keep copy")[1])
+    warned = json.loads(run(f"error-map leaky.csv {flags}")[1])
+    assert ["leak" in [one["kind"] for one in found["findings"]] for found in (kept, warned)] == [
+        False,
+        True,
+    ]
+
+
+def test_a_terminal_gets_the_verdict_before_the_test(monkeypatch):
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", terminal)
+    monkeypatch.setenv("COLUMNS", "300")
+    monkeypatch.setattr("fitdoctor.engine.progress.QUIET_SECONDS", 0)
+    module, seen = sys.modules[fd.diagnose.__module__], []
+    test = module.run_final_test
+    monkeypatch.setattr(
+        module, "run_final_test", lambda *given: seen.append(terminal.getvalue()) or test(*given)
+    )
+    found = fd.diagnose(fd.PolynomialRegressor(1), *fd.datasets.HOUSES.sample(60), cv=2, n_jobs=1)
+    assert found.reading in seen[0]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"kind": "poem"},
+        {"verdict": "fine"},
+        {"remedies": [3]},
+        {"error": "low"},
+        {"origin": {"script": 7, "needs": 3}},
+        {"forecast": {"slider": []}},  # which only the page reads
+    ],
+    ids=str,
+)
+def test_an_edited_result_gets_one_message(run, tmp_path, edit):
+    stored = Path(__file__).parent.parent / "stored" / "format-1-diagnosis.json"
+    (tmp_path / "edited.json").write_text(json.dumps(json.loads(stored.read_text()) | edit))
+    status, _, error = run("show edited.json --report edited.html")
+    assert (status, len(error.splitlines())) == (2, 1)
+    assert "edited.json is damaged" in error
 
 
 @pytest.mark.parametrize(
@@ -191,6 +278,16 @@ def test_the_report_reads_the_columns_that_were_used(run, tmp_path):
         ("diagnose houses.csv --target price --drop Id,town", "repeat the flag"),
         ("diagnose houses.csv --target price --model sklearn.svm.SVR", "module:object"),
         ("show houses.csv", "not JSON"),
+        ("plan houses.csv --target price --row-cost 1", "--budget, --target-error"),
+        ("diagnose houses.csv --target price --rival forrest", "Did you mean 'forest'"),
+        ("diagnose houses.csv --target price --rival auto", "--rival must be"),
+        ("error-map houses.csv --target price --suspects houses.csv", "is an input"),
+        ("error-map houses.csv --target price --suspects rows.xlsx", "End it in .csv"),
+        (
+            "diagnose houses.csv --target price --model mine.py:model --script mine.py",
+            "is an input",
+        ),
+        ("demo --script same --json same", "another output"),
     ],
 )
 def test_bad_input_gets_one_message(run, line, message):
@@ -230,5 +327,5 @@ def test_help_imports_nothing_heavy():
         capture_output=True,
         text=True,
     )
-    assert "--target" in done.stdout
+    assert all(word in done.stdout for word in ("--target", "--rival", "zstd", "Feather"))
     assert not {"sklearn", "pandas", "numpy"} & set(done.stderr.split())

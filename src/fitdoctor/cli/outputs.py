@@ -10,6 +10,7 @@ from typing import Any
 
 from fitdoctor.cli import running
 from fitdoctor.cli.options import COMMAND_LINE, Output
+from fitdoctor.cli.stdout import for_the_result
 from fitdoctor.errors import InputError
 from fitdoctor.results.files import check_kind, check_writable, write_atomically
 
@@ -45,6 +46,7 @@ def check_outputs(output: Output, *inputs: str | None, suspects: str | None = No
     running.check_outputs(output, *taken)
 
 
+@for_the_result()
 def write_script(result: Any, output: Output) -> None:
     if output.script is None:
         return
@@ -53,6 +55,7 @@ def write_script(result: Any, output: Output) -> None:
     write_atomically(output.script, result.script)
 
 
+@for_the_result()
 def write_suspects(result: Any, path: str | None) -> None:
     """With a byte order mark, without which Excel misreads all but English."""
     if path is None:
