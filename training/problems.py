@@ -52,10 +52,10 @@ class Problem:
         return self.y.dtype.kind == "i"
 
 
-def draw_problem(tables: Path, seed: int) -> Problem:
+def draw_problem(tables: Path, seed: int, *, mixed: bool = False) -> Problem:
     rng = np.random.default_rng(seed)
     kind = rng.random()
-    mixed = seed < MIXED_SEEDS
+    mixed = mixed or seed < MIXED_SEEDS
     textbook = 0.08 if mixed else 0.17
     if kind < textbook:
         return _polynomial(rng)

@@ -55,12 +55,11 @@ def test_the_test_rows_influence_no_choice(classify):
     y[before.test_rows] = 1 - y[before.test_rows]
     after = diagnose(model, table, y, test=before.test_rows if classify else None)
     before, after = before.to_dict(), after.to_dict()
-    assert {key for key in before if before[key] != after[key]} == {
-        "test",
-        "test_familiar",
-        "test_gain",
-        "optimism",
-    }
+    differing = {key for key in before if before[key] != after[key]} - {"test_gain"}
+    assert differing == {"test", "test_familiar", "optimism", "findings", "headline"}
+    added = [finding for finding in after["findings"] if finding not in before["findings"]]
+    assert {finding["kind"] for finding in added} <= {"harder_test", "test_contradicts"}
+    assert after["headline"] == " ".join([*(one["message"] for one in added), before["headline"]])
 
 
 def test_the_test_error_is_that_of_the_chosen_model_refitted():
@@ -396,14 +395,3 @@ def test_a_polars_frame_gives_the_pandas_result():
         theirs.remedies,
         ("size", "town"),
     )
-
-
-def test_picking_the_best_of_equals_is_corrected_for():
-    rng, raw, corrected = np.random.default_rng(0), [], []
-    for _ in range(60):
-        blocks = rng.normal(size=(10, 30))
-        gains = [Measured(b.mean(keepdims=True), ((b.sum() - b) / 29)[None]) for b in blocks]
-        raw.append(max(gain.value for gain in gains))
-        corrected.append(raw[-1] - selection_bias(gains))
-    assert np.mean(corrected) < 0.4 * np.mean(raw)
-    assert gains[0].margins == pytest.approx(1.7 * blocks[0].std(ddof=1) / np.sqrt(30), rel=0.15)

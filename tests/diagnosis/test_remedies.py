@@ -41,7 +41,7 @@ def test_unequal_scales_are_evened_out(rng):
 def test_the_one_curved_column_is_named(rng):
     X = rng.normal(size=(300, 15))
     y = X.sum(axis=1) + np.abs(X[:, 7]) + rng.normal(0, 0.5, 300)
-    assert advised(diagnose(Ridge(), X, y), "bends").words.endswith(": bends in x7")
+    assert diagnose(Ridge(), X, y).treatment.steps[0].words.endswith(": bends in x7")
 
 
 def test_a_wide_table_is_cut_to_its_few_real_columns(rng):

@@ -88,7 +88,8 @@ class Attempts:
         alone = {found.trial: found for rival in rivals if (found := blend(trials, [rival]))}
         ranked = [alone[trial] for trial in trials.ranked(alone)]
         blends = [best] if best and any(member.words != OWN for member in best.members) else []
-        if not blends or best is None or len(best.members) > 1:
+        # A rival that is under half of the blend and still seems to match it was probably lucky.
+        if not blends or best is None or 0.5 < best.shares[0] < 1:
             blends += ranked[:1]
         others = [found.trial for found in ranked]
         forms = {start.trial: start for start in _forms(self.given, tried)}

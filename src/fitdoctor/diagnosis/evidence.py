@@ -58,7 +58,6 @@ class Evidence:
     knob_unit: str = ""
     family: str = "other"
     power: float | None = None  # the error is a multiple of a mean squared error to this power
-    classifies: bool = False
     unit: Literal["rows", "groups", "history"] = "rows"  # what more data means
     units: int = 0  # how many of them were worked on
     fit_seconds: float = 0.0  # of the given model, at its largest size

@@ -18,7 +18,7 @@ from fitdoctor.stats.jackknife import luck, normal_draws, selection_bias
 # The jackknife sees the luck of the validation rows. Folds share their training rows, whose luck
 # it does not see (Nadeau and Bengio 2003); and the user will train on more rows than a fold has.
 SHARED_ROWS = 1.2  # times the jackknife's spread
-EXTRAPOLATION = 0.25  # of a log ratio, for each factor of e in the rows
+EXTRAPOLATION = 0.3  # of the gain per factor of e in the rows, and of the given model's own fall
 CONTENDER = 0.15  # of the error, behind a pick
 
 
@@ -28,6 +28,7 @@ class Gain:
 
     value: float
     draws: Floats
+    level: Floats | float = 1.0  # the error before, over its estimate, in the same draws
 
     @property
     def share(self) -> float:
@@ -44,7 +45,7 @@ class Gain:
         return float(np.mean(self.draws > 0))
 
     def of(self, error: float) -> Estimate:
-        return Estimate.of_draws(self.share, self.shares).times(error)
+        return Estimate.of_draws(self.share, (self.shares * self.level).clip(max=1)).times(error)
 
 
 @dataclass(frozen=True)
@@ -74,11 +75,19 @@ class Gains:
         before, after = before.on(both), after.on(both)
         return self.log_error(before.tamed(least=after.folds)) - self.log_error(after)
 
+    def fall(self, start: float, end: float) -> float:
+        """Of the given model's log error between these numbers of rows, by its curve alone."""
+        if (forecast := self.evidence.curve.forecast) is None:
+            return 0.0
+        before, after = np.log((forecast.band([start, end])[0] - self.floor).clip(min=1e-300))
+        return float(before - after)
+
     def between(self, before: Measured, after: Measured, size: int, flattery: float = 0.0) -> Gain:
         lead, distance = self.lead(before, after), log(max(self.evidence.rows / size, 1))
         value, lucks = float(lead[0]) - flattery, SHARED_ROWS * luck(lead)
-        doubt = EXTRAPOLATION * distance * abs(value)
-        return Gain(value, value + lucks + doubt * normal_draws(0))
+        doubt = EXTRAPOLATION * (distance * abs(value) + abs(self.fall(size, self.evidence.rows)))
+        level = SHARED_ROWS * luck(self.log_error(before.tamed()))
+        return Gain(value, value + lucks + doubt * normal_draws(0), np.exp(level))
 
     def of(self, attempt: Attempt, more: float = 0.0) -> Gain:
         """Over the given model, less what its picks have flattered it."""

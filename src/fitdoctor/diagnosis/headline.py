@@ -84,6 +84,10 @@ def _cures(verdict: Verdict, remedies: Sequence[Remedy]) -> str:
 
 
 def _open(reading: Reading, evidence: Evidence, cures: str) -> str:
+    if reading.sure_fault and reading.has_signal:
+        other = "overfits" if reading.sure_fault == "high_bias" else "underfits"
+        fault = f"The model {FAULTS[reading.sure_fault]}" + f": {cures}" * bool(cures)
+        return f"{fault}. The data cannot tell whether it also {other}."
     question = "the model underfits or overfits"
     if not reading.has_signal:
         question = "these columns predict the target at all"

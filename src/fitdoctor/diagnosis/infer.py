@@ -35,7 +35,7 @@ class Inference:
 def infer(evidence: Evidence) -> Inference:
     gains = Gains(evidence)
     growth = growth_of(gains)
-    error = growth.error.value - gains.floor
+    error = growth.error.value - max(gains.floor, evidence.curve.scale.lowest)
     singles = {one: gain for one in evidence.singles if np.isfinite((gain := gains.of(one)).value)}
     tried = [
         one

@@ -130,7 +130,6 @@ def measure(study: Study, steps: list[Trial], asked: Asked) -> Measurement:
         knob_unit=main.curve.unit if main and main.curve else "",
         family=traits.family_of(study.model),
         power=trials.metric.power,
-        classifies=problem.classifies,
         unit="groups"
         if problem.groups is not None
         else "rows"

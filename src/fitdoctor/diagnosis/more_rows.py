@@ -1,9 +1,10 @@
 """The error with all the rows, and the gain from four times as many.
 
-The curve's shape alone says only so much. A small model, trained on diagnoses whose tables had
-the further rows, also reads the variance, the distance to the ceiling, the family and the knob.
+The curve's shape says only so much, so its forecast is moved towards the other opinions, by
+weights that were learned on diagnoses whose tables had the further rows.
 """
 
+import warnings
 from dataclasses import dataclass
 from math import log
 
@@ -11,11 +12,16 @@ import numpy as np
 
 from fitdoctor.diagnosis.evidence import Among
 from fitdoctor.diagnosis.gains import SHARED_ROWS, Gain, Gains
+from fitdoctor.diagnosis.opinions import departures, improved_fall
+from fitdoctor.forecasting import BeyondValidated
 from fitdoctor.forecasting.result import Forecast
-from fitdoctor.stats.estimate import MATERIAL, Estimate
+from fitdoctor.stats.estimate import MATERIAL, Z90, Estimate
 from fitdoctor.stats.jackknife import luck, normal_draws
 
 MORE_ROWS = 4  # times the rows
+# Learned by `python -m training.more_rows`.
+WEIGHTS = {"penalty": 1.0, "neighbours": 0.55, "ceiling": 0.4}
+IMPROVED_PACE, IMPROVED_DOUBT = 0.5, 0.5  # of the opinion; of the gain that follows from it
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,11 @@ def growth_of(gains: Gains) -> Growth:
         )
         improved = None
     else:
-        step, ahead, improved = predict(gains)
+        step, ahead = (
+            fall_between(gains, forecast, *ends)
+            for ends in ((size, rows), (rows, MORE_ROWS * rows))
+        )
+        improved = None if history else _improved_gain(gains)
     if history:  # the forecast takes rows to be alike, so it would read the rise as a passing peak
         step, ahead = (Gain(min(one.value, 0.0), one.draws.clip(max=0)) for one in (step, ahead))
     lowest = max(evidence.curve.floor or -np.inf, evidence.curve.scale.lowest)
@@ -60,14 +70,27 @@ def _within(gain: Gain, room: float) -> Gain:
     return Gain(min(gain.value, max(room, 0.0)), gain.draws.clip(max=max(room, 0.0)))
 
 
-def predict(gains: Gains) -> tuple[Gain, Gain, Gain | None]:
-    evidence, forecast = gains.evidence, gains.evidence.curve.forecast
-    found = []
-    for start, end in ((evidence.size, evidence.rows), (evidence.rows, MORE_ROWS * evidence.rows)):
-        (a, b), _, _ = forecast.band([start, end])
-        value = log((a - gains.floor) / (b - gains.floor))
-        found.append(Gain(value, value + (0.01 + 0.4 * abs(value)) * normal_draws(1)))
-    return found[0], found[1], found[1]
+def fall_between(gains: Gains, forecast: Forecast, start: float, end: float) -> Gain:
+    """With the margins of the curve's own forecast."""
+    if end <= start:
+        return Gain(0.0, 0 * normal_draws(1))
+    with warnings.catch_warnings(action="ignore", category=BeyondValidated):
+        own = forecast.gain(end, start)
+    level = float(forecast.band(start)[0]) - gains.floor
+    low, middle, high = -np.log((1 - np.array([own.low, own.value, own.high]) / level).clip(0.01))
+    moves = departures(gains, start, end)
+    value = gains.fall(start, end) + sum(WEIGHTS[name] * moves[name] for name in moves)
+    draws = normal_draws(1) / Z90
+    return Gain(value, value + draws * np.where(draws < 0, middle - low, high - middle))
+
+
+def _improved_gain(gains: Gains) -> Gain | None:
+    """Of the best model, with `MORE_ROWS` times the rows."""
+    rows = gains.evidence.rows
+    if not np.isfinite(fall := improved_fall(gains, rows, MORE_ROWS * rows)):
+        return None
+    value = IMPROVED_PACE * fall
+    return Gain(value, value + IMPROVED_DOUBT * (value + MATERIAL) * normal_draws(1))
 
 
 def _better_history(gains: Gains) -> int | None:

@@ -20,7 +20,7 @@ CUT_BIAS = ("more_complex", "less_regularization", "other_loss", "differencing",
 
 QUADRANTS: tuple[Verdict, ...] = ("at_floor", "high_bias", "high_variance", "both")
 LIKELY = 0.6  # a less likely verdict is left open
-BY_CHANCE = 0.02  # a lead over a constant that is rarer than this is a signal
+BY_CHANCE = 0.05  # a lead over a constant that is rarer than this is a signal
 LARGE_LEAD = 0.15  # of a constant's error: "no signal" needs this ruled out
 
 
@@ -32,6 +32,7 @@ class Reading:
     bias_side: Estimate  # what a richer model would gain
     variance_side: Estimate  # and more rows, or a steadier model
     has_signal: bool
+    sure_fault: Verdict | None  # the side that is material in nearly every draw
     doubt: float  # half the wider side's interval, as a share of the error
 
 
@@ -68,15 +69,18 @@ def read(
             lead[0] + SHARED_ROWS * luck(lead) for lead in evidence.leads if np.isfinite(lead[0])
         ]
         top = max(leads, key=np.mean, default=np.ones(DRAWS))
-        ruled_out = float(np.mean(top < LARGE_LEAD))
+        # Few rows or groups can hide a correlation of two margins, each 1.645 / sqrt(n).
+        hidden = 1 - np.sqrt(max(1 - (2 * Z90) ** 2 / max(evidence.units, 1), 0))
+        ruled_out = float(np.mean(np.maximum(top, hidden) < LARGE_LEAD))
         verdict, chance = (
             ("no_signal", ruled_out) if proven and ruled_out > 0.95 else ("inconclusive", chance)
         )
     sides = [Estimate.of_draws(np.median(side), side) for side in (bias, variance)]
     error, doubt = growth.error.value - gains.floor, max(side.high - side.low for side in sides) / 2
-    return Reading(
-        verdict, chance, likeliest, sides[0].times(error), sides[1].times(error), has_signal, doubt
-    )
+    sure: dict[Verdict, Floats] = {"high_bias": biased, "high_variance": varies}
+    fault = next((name for name, side in sure.items() if side.mean() > 1 - BY_CHANCE), None)
+    bias_side, variance_side = (side.times(error) for side in sides)
+    return Reading(verdict, chance, likeliest, bias_side, variance_side, has_signal, fault, doubt)
 
 
 def _sides(

@@ -43,11 +43,10 @@ def luck(jackknife: Floats) -> Floats:
     The pseudo-values are bootstrapped, so a few wild rows widen only their own side. Every call
     resamples the same blocks, so the draws of several statistics are joint ones.
     """
-    shifts = np.nan_to_num(jackknife[1:] - jackknife[0], posinf=0, neginf=0)
-    if (blocks := len(shifts)) < 2:
+    if (blocks := len(jackknife) - 1) < 2:
         return np.zeros(DRAWS)
-    pseudo = (1 - blocks) * (shifts - shifts.mean())
-    return np.asarray(_resamples(blocks) @ pseudo * (1 + 1.7 / (blocks - 1)))  # near Student's
+    near_students = 1 + 1.7 / (blocks - 1)
+    return np.asarray(_resamples(blocks) @ _pseudo_values(jackknife) * near_students)
 
 
 def standard_error(jackknife: Floats) -> float:
@@ -81,13 +80,22 @@ def selection_bias(gains: Sequence[Floats]) -> float:
 def chance_of_best(gains: Sequence[Floats]) -> float:
     """How often, if none were real, the best of these gains would look as sure as it does.
 
-    The max-T bootstrap of Westfall and Young 1993.
+    The max-T bootstrap of Westfall and Young 1993, each resample with its own standard error.
     """
-    gains = [gain for gain in gains if np.isfinite(gain[0])]
-    lucks = np.array([luck(gain) for gain in gains]).reshape(-1, DRAWS)
-    errors = lucks.std(axis=1) + 1e-12
-    sureness = max(np.array([gain[0] for gain in gains]) / errors, default=0.0)
-    return float(np.mean((-lucks / errors[:, None]).max(axis=0, initial=0.0) >= sureness))
+    sureness, by_luck = 0.0, np.zeros(DRAWS)
+    for gain in (gain for gain in gains if np.isfinite(gain[0]) and len(gain) > 2):
+        pseudo, weights = _pseudo_values(gain), _resamples(len(gain) - 1)
+        means = weights @ pseudo
+        spreads = np.sqrt((weights @ pseudo**2 - means**2).clip(min=0))
+        by_luck = np.maximum(by_luck, means / (spreads + 1e-12))
+        sureness = max(sureness, gain[0] / (pseudo.std() + 1e-12))
+    return float(np.mean(by_luck >= sureness))
+
+
+def _pseudo_values(jackknife: Floats) -> Floats:
+    """What each block adds to the statistic, around zero."""
+    shifts = np.nan_to_num(jackknife[1:] - jackknife[0], posinf=0, neginf=0)
+    return np.asarray((1 - len(shifts)) * (shifts - shifts.mean()))
 
 
 @cache
