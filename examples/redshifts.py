@@ -1,4 +1,4 @@
-"""Photometric redshifts: diagnose two models, add colours, and plan the telescope time.
+"""Photometric redshifts: diagnose a model, add colours, pick galaxies, and plan telescope time.
 
     python examples/redshifts.py CATALOGUE.csv
 
@@ -51,11 +51,27 @@ def measures(model, X, y):
     return {c.scale.name: c.validation_errors.mean() for c in (curve, *curve.other.values())}
 
 
+def observe_next(colours, redshift):
+    """Each cause of error calls for another kind of observation."""
+    found = fd.error_map("boosting", colours, redshift)
+    print(found, end="\n\nObserve next\n")
+    for segment in found.segments:
+        if segment.cause == "few_rows":
+            print(f"  Spectra of {segment.more_rows:,} new galaxies where {segment.words}")
+        elif segment.cause == "noise":
+            print(f"  Deeper images of the {len(segment.rows):,} galaxies where {segment.words}")
+    if all(segment.cause != "few_rows" for segment in found.segments):
+        print("  Spectra of new galaxies at random: no kind is scarcer than the rest")
+    if len(found.suspect_rows):
+        print("  Second spectra of these, whose colours point to another redshift:")
+        print(found.suspects_frame().head(10).round(3))
+    print()
+
+
 def main(path):
     catalogue = fd.read_table(path).dropna(subset=[*BANDS, "redshift"])
     magnitudes, redshift = catalogue[BANDS], catalogue["redshift"]
-    for model in ("tree", "linear"):
-        print(fd.diagnose(model, magnitudes, redshift))
+    print(fd.diagnose("tree", magnitudes, redshift), end="\n\n")
 
     # A tree cannot subtract, so colours help it. A linear model has them already.
     colours = magnitudes.assign(
@@ -67,6 +83,8 @@ def main(path):
         for name, X in (("magnitudes", magnitudes), ("with colours", colours))
     }
     print(pd.DataFrame(table).T.round(4), end="\n\n")
+
+    observe_next(colours, redshift)
 
     pilot = catalogue.sample(min(PILOT_ROWS, len(catalogue)), random_state=0)
     prices = {"budget": 8 * 3600, "row_cost": SPECTRUM, "feature_costs": EXPOSURES}

@@ -8,6 +8,7 @@ import sys
 
 import numpy as np
 import pytest
+import sklearn
 from scipy import sparse
 from sklearn import model_selection
 from sklearn.cluster import KMeans
@@ -77,6 +78,8 @@ def test_classification_metrics_agree(classes):
         if classes == 2
         else names - {"roc_auc"}
     )
+    if classes > 2 and sklearn.__version__.startswith("1.6."):  # it has none for more than two
+        names.remove("neg_brier_score")
     for name in sorted(names & set(get_scorer_names())):
         both(LogisticRegression(), X.round(), y, scoring=name)
 

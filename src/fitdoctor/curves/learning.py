@@ -86,6 +86,7 @@ def learning_curve(
     error_score: float | str = np.nan,
     return_times: bool = False,
     params: dict[str, Any] | None = None,
+    fit_params: dict[str, Any] | None = None,
     time: Any = None,
     sample_weight: Any = None,
     noise: float | None = None,
@@ -108,7 +109,7 @@ def learning_curve(
     with open_curve(
         "learning_curve", estimator, X, y,
         cv=cv, scoring=scoring, groups=groups, time=time, sample_weight=sample_weight,
-        random_state=random_state, shuffle=shuffle, params=params,
+        random_state=random_state, shuffle=shuffle, params=fit_params if params is None else params,
         incremental=exploit_incremental_learning, n_jobs=n_jobs, time_budget=time_budget,
         cache=cache, pre_dispatch=pre_dispatch, verbose=verbose,
     ) as plan:  # fmt: skip

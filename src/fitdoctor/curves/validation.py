@@ -82,6 +82,7 @@ def validation_curve(
     verbose: int = 0,
     error_score: float | str = np.nan,
     params: dict[str, Any] | None = None,
+    fit_params: dict[str, Any] | None = None,
     shuffle: bool | None = None,
     random_state: Any = 0,
     time: Any = None,
@@ -103,7 +104,7 @@ def validation_curve(
     with open_curve(
         "validation_curve", estimator, X, y,
         cv=cv, scoring=scoring, groups=groups, time=time, sample_weight=sample_weight,
-        random_state=random_state, shuffle=None if shuffle is True else shuffle, params=params,
+        random_state=random_state, shuffle=None if shuffle is True else shuffle, params=fit_params if params is None else params,
         n_jobs=n_jobs, time_budget=time_budget, cache=cache, pre_dispatch=pre_dispatch,
         verbose=verbose,
     ) as plan:  # fmt: skip
