@@ -12,7 +12,7 @@ from sklearn import linear_model, neighbors, tree
 
 import fitdoctor as fd
 from fitdoctor.datasets import FRIEDMAN, HOUSES, NOISE, WAVES, plane
-from fitdoctor.diagnosis.verdict import CUT_BIAS, CUT_VARIANCE
+from fitdoctor.remedies.change import CUT_BIAS, CUT_VARIANCE
 
 
 def random_case(seed):

@@ -110,6 +110,18 @@ def test_a_free_change_is_taken_when_it_is_probably_better():
     assert infer(evidence(attempt("simpler", 0.99, noise=0.05))).treatment is None
 
 
+def test_a_small_gain_is_no_alternative_to_a_large_one():
+    found = infer(evidence(attempt("more_complex", 0.4), attempt("simpler", 0.985, 0.001)))
+    assert found.reading.verdict == "high_bias"
+    assert [r.kind for r in found.remedies if r.recommended] == ["more_complex"]
+
+
+def test_more_rows_take_most_of_a_linear_fits_variance():
+    """The variance is half of the error with 1,200 rows, so 0.3 with 2,000 and 0.075 with 8,000."""
+    found = infer(evidence(attempt("simpler", 0.5), family="linear"))
+    assert more_rows(found).gain.value == pytest.approx(1 - 0.575 / 0.8, abs=0.02)
+
+
 def test_rows_cost_money_and_need_their_whole_interval():
     for falls in np.linspace(0, 0.3, 13):
         rows = more_rows(infer(evidence(falls=falls)))
@@ -189,8 +201,10 @@ def test_the_best_of_many_leads_is_rarely_a_signal_by_chance():
     def chance(lead):
         return chance_of_best([jackknife(rng.normal(m, 1, BLOCKS)) for m in (lead, *[0] * 9)])
 
-    assert np.mean([chance(0) < 0.1 for _ in range(200)]) == pytest.approx(0.1, abs=0.06)
+    assert np.mean([chance(0) < 0.1 for _ in range(600)]) == pytest.approx(0.1, abs=0.04)
     assert chance(1.5) < 0.01
+    explodes = np.r_[-1000, rng.normal(1, 1, BLOCKS - 1)]
+    assert chance_of_best([jackknife(explodes), jackknife(rng.normal(1.5, 1, BLOCKS))]) < 0.01
 
 
 def test_the_simplest_within_a_standard_error():

@@ -89,7 +89,7 @@ def test_a_noise_above_the_whole_error_is_not_believed():
 
 def test_test_rows_from_elsewhere_are_pointed_out():
     X, y = HOUSES.sample(620)
-    model, said = fd.PolynomialRegressor(6), "far above the validation error"
+    model, said = fd.PolynomialRegressor(6), "The test rows differ from the others"
     assert said in str(diagnose(model, X[:520], y[:520], test=(X[520:], y[520:] + 3)))
     assert said not in str(diagnose(model, X[:520], y[:520], test=(X[520:], y[520:])))
 

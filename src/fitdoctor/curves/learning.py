@@ -95,10 +95,39 @@ def learning_curve(
 ) -> LearningCurve:
     """Training and validation scores at growing numbers of training rows.
 
-    Takes every argument of `sklearn.model_selection.learning_curve`. By default the folds are
-    shuffled and stratified, and the subsets are nested, at ten geometric sizes; `shuffle=True` or
-    `False` gives scikit-learn's subsets instead.
+    Parameters
+    ----------
+    estimator, X, y, time, sample_weight, time_budget, cache
+        As for `diagnose`.
+    groups, cv, exploit_incremental_learning, pre_dispatch, verbose, error_score, return_times
+        As for `sklearn.model_selection.learning_curve`. Folds from a number are shuffled.
+    params, fit_params : dict, optional
+        Further arguments of the estimator's `fit`. The second is scikit-learn 1.6's name for them.
+    train_sizes : array-like, optional
+        Numbers or shares of the training rows. By default ten, at equal ratios.
+    scoring : str, scorer, list or dict, optional
+        By default as for `diagnose`. All but the first are kept in `other`.
+    shuffle : bool, optional
+        True or False gives scikit-learn's subsets. By default they are nested and stratified.
+    noise : float, optional
+        The variance of the target's noise, which is drawn as the floor.
+    n_jobs : int, default -1
+        The most worker processes; -1 for one per core.
+    random_state : int or None, default 0
+        Seeds the splits, and every model that has no seed.
 
+    Returns
+    -------
+    LearningCurve
+        It unpacks as scikit-learn's tuple, and holds its own `forecast`.
+
+    Notes
+    -----
+    Each fold's model is fitted on growing subsets of that fold's training rows, and scored on the
+    subset and on the validation rows. Fits share work only where that gives a refit's numbers.
+
+    Examples
+    --------
     >>> from fitdoctor import PolynomialRegressor, datasets
     >>> curve = learning_curve(PolynomialRegressor(1), *datasets.HOUSES.sample(200))
     >>> curve.validation_scores.shape, int(curve.sizes[-1])

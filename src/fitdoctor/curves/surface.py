@@ -88,6 +88,26 @@ def surface(
 ) -> Surface:
     """A learning curve for every value of one parameter, on the same subsets.
 
+    Parameters
+    ----------
+    estimator, X, y, train_sizes, cv, scoring, groups, time, sample_weight, noise, shuffle
+        As for `learning_curve`.
+    param_name, param_range : str and sequence, optional
+        As for `validation_curve`.
+    error_score, params, time_budget, cache, n_jobs, random_state
+        As for `learning_curve`.
+
+    Returns
+    -------
+    Surface
+        Scores [size, value, fold], from which either kind of curve can be cut.
+
+    Notes
+    -----
+    It is one grid of fits, so work is shared across both the sizes and the values.
+
+    Examples
+    --------
     >>> from fitdoctor import PolynomialRegressor, datasets
     >>> X, y = datasets.HOUSES.sample(200)
     >>> surface(PolynomialRegressor(), X, y, param_range=[1, 2, 6]).validation_scores.shape

@@ -93,9 +93,31 @@ def validation_curve(
 ) -> ValidationCurve:
     """Training and validation scores over the values of one parameter.
 
-    Takes every argument of `sklearn.model_selection.validation_curve`. For a known family the
-    parameter and its range may be left out. `shuffle=False` gives scikit-learn's unshuffled folds.
+    Parameters
+    ----------
+    estimator, X, y, time, sample_weight, time_budget, cache
+        As for `diagnose`.
+    param_name, param_range : str and sequence, optional
+        The parameter and its values. By default the family's main knob, over its usual range.
+    groups, cv, pre_dispatch, verbose, error_score
+        As for `sklearn.model_selection.validation_curve`.
+    shuffle : bool, optional
+        False gives scikit-learn's unshuffled folds, where `cv` is a number.
+    scoring, params, fit_params, noise, n_jobs, random_state
+        As for `learning_curve`.
 
+    Returns
+    -------
+    ValidationCurve
+        It unpacks as scikit-learn's tuple, and names the `best` and the `simplest` value.
+
+    Notes
+    -----
+    Every value is scored on the same folds. The simplest is taken by the one-standard-error rule,
+    on paired differences. Fits share work only where that gives a refit's numbers.
+
+    Examples
+    --------
     >>> from fitdoctor import PolynomialRegressor, datasets
     >>> X, y = datasets.HOUSES.sample(200)
     >>> validation_curve(PolynomialRegressor(), X, y, param_range=[0, 1, 5]).best
@@ -104,7 +126,8 @@ def validation_curve(
     with open_curve(
         "validation_curve", estimator, X, y,
         cv=cv, scoring=scoring, groups=groups, time=time, sample_weight=sample_weight,
-        random_state=random_state, shuffle=None if shuffle is True else shuffle, params=fit_params if params is None else params,
+        random_state=random_state, shuffle=None if shuffle is True else shuffle,
+        params=fit_params if params is None else params,
         n_jobs=n_jobs, time_budget=time_budget, cache=cache, pre_dispatch=pre_dispatch,
         verbose=verbose,
     ) as plan:  # fmt: skip

@@ -66,14 +66,37 @@ def bias_variance(
 ) -> Any:
     """Split the error of a model trained on these rows into squared bias, variance and noise.
 
-    The loss is the squared error; for classifiers the Brier score, or the 0-1 loss (Kohavi and
-    Wolpert 1996) with `scoring="accuracy"` or without probabilities. `rounds` is the least number
-    of refits: by default 200, or 45 above 20,000 rows. `noise` is the noise's variance, if it is
-    known. Returns a `Decomposition`, or a `Tradeoff` of them if a parameter is named.
+    Parameters
+    ----------
+    estimator, X, y, groups, time, sample_weight, time_budget, cache, n_jobs, random_state
+        As for `diagnose`.
+    rounds : int, optional
+        The least number of refits: by default 200, or 45 above 20,000 rows.
+    scoring : str, optional
+        The loss is the squared error. For classes it is the Brier score; or, with "accuracy" or
+        without probabilities, the 0-1 loss (Kohavi and Wolpert 1996).
+    noise : float, optional
+        The variance of the target's noise, if it is known.
+    param_name, param_range : str and sequence, optional
+        A parameter and its values, each of which gets a decomposition.
+    input_noise : float, optional
+        A standard deviation. The refits are then on X plus normal noise, not on other rows.
+    x_range : pair of floats, optional
+        With `input_noise` and one feature, the range over which `fan` holds the fits.
 
-    With `input_noise`, a standard deviation, the refits are on X plus normal noise instead of on
-    other rows; for one feature, `.fan` then holds the fits over `x_range`.
+    Returns
+    -------
+    Decomposition or Tradeoff
+        The latter if a parameter is named.
 
+    Notes
+    -----
+    E (y - f)^2 = bias^2 + variance + noise. Two fits on rows that share none are independent, so
+    the variance is E (f1 - f2)^2 / 2, carried to the full number of rows. The noise is what the
+    strongest model has left without its own variance, and the squared bias is the rest.
+
+    Examples
+    --------
     >>> from fitdoctor import PolynomialRegressor, datasets
     >>> parts = bias_variance(PolynomialRegressor(1), *datasets.HOUSES.sample(1000), noise=1.0)
     >>> round(parts.bias.value), round(parts.variance.value)

@@ -152,8 +152,26 @@ def fitted_curves(
 ) -> Fan:
     """For one feature, the regression's fitted curve at each value of a parameter.
 
-    With `input_noise`, each panel shows `rounds` refits on X plus normal noise of that standard
-    deviation.
+    Parameters
+    ----------
+    estimator, X, y, sample_weight, random_state
+        As for `diagnose`. `X` has one column.
+    param_name, param_range : str and sequence
+        The parameter, and its values: one for each panel.
+    input_noise : float, default 0
+        The standard deviation of normal noise that is added to X before each refit.
+    rounds : int, default 6
+        The refits in each panel, if there is such noise.
+    x_range : pair of floats, optional
+        Where the curves are drawn. By default, over the data.
+
+    Returns
+    -------
+    Fan
+
+    Notes
+    -----
+    Every fit uses all the rows. The picture shows how a model bends, not how well it predicts.
     """
     with open_study(
         estimator, X, y, care="as given", sample_weight=sample_weight, random_state=random_state

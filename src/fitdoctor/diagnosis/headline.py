@@ -6,8 +6,9 @@ import numpy as np
 
 from fitdoctor.diagnosis.evidence import Evidence
 from fitdoctor.diagnosis.result import Remedy, Verdict
-from fitdoctor.diagnosis.verdict import CUT_BIAS, CUT_VARIANCE, Reading
+from fitdoctor.diagnosis.verdict import Reading
 from fitdoctor.phrases import joined
+from fitdoctor.remedies.change import CUT_BIAS, CUT_VARIANCE
 from fitdoctor.stats.estimate import MATERIAL
 
 FAULTS: dict[Verdict, str] = {

@@ -46,13 +46,14 @@ def infer(evidence: Evidence) -> Inference:
     chosen, own = (pair if pair and is_taken(pair[1]) else None for pair in (best, own))
     chosen = chosen or own
     treatment, own_treatment = (pair and _treatment(gains, *pair, error) for pair in (chosen, own))
-    remedies = [
-        _remedy(
-            one, gain.of(error), advice_for(gain, WORTH_A_CHANGE, may_do=one.is_complete), evidence
-        )
-        for one, gain in singles.items()
-        if not chosen or one is not chosen[0]
-    ]
+    # A small gain is no alternative to a large one. A candidate column can come on top of it.
+    to_compete = float(np.clip(chosen[1].share / 4 if chosen else 0, WORTH_A_CHANGE, MATERIAL))
+    remedies = []
+    for one, gain in singles.items():
+        least = WORTH_A_CHANGE if one.estimator is None else to_compete
+        advice = advice_for(gain, least, may_do=one.is_complete)
+        if not chosen or one is not chosen[0]:
+            remedies.append(_remedy(one, gain.of(error), advice, evidence))
     first = []
     if chosen and treatment:
         first = [_remedy(chosen[0], treatment.gain, "do", evidence)]

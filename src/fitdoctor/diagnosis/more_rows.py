@@ -15,6 +15,7 @@ from fitdoctor.diagnosis.gains import SHARED_ROWS, Gain, Gains
 from fitdoctor.diagnosis.opinions import departures, improved_fall
 from fitdoctor.forecasting import BeyondValidated
 from fitdoctor.forecasting.result import Forecast
+from fitdoctor.remedies.change import CUT_VARIANCE
 from fitdoctor.stats.estimate import MATERIAL, Z90, Estimate
 from fitdoctor.stats.jackknife import luck, normal_draws
 
@@ -49,13 +50,20 @@ def growth_of(gains: Gains) -> Growth:
             for ends in ((size, rows), (rows, MORE_ROWS * rows))
         )
         improved = None if history else _improved_gain(gains)
+    if evidence.family == "linear":
+        ahead = _with_less_variance(gains, ahead)
     if history:  # the forecast takes rows to be alike, so it would read the rise as a passing peak
         step, ahead = (Gain(min(one.value, 0.0), one.draws.clip(max=0)) for one in (step, ahead))
     lowest = max(evidence.curve.floor or -np.inf, evidence.curve.scale.lowest)
     room = float(measured[0] - np.log(lowest - gains.floor)) if lowest > gains.floor else np.inf
     step = _within(step, room)
     ahead = _within(ahead, room - step.value)
-    draws = gains.floor + np.exp(measured[0] + SHARED_ROWS * luck(measured) - step.draws)
+    logs = measured[0] + SHARED_ROWS * luck(measured) - step.draws
+    if evidence.ceiling:  # no model overtakes the best one, even if that improved as 1 / rows
+        best = gains.log_error(evidence.ceiling)
+        least = min(best[0] - log(rows / size), measured[0] - step.value)
+        logs = np.maximum(logs, least + SHARED_ROWS * luck(best))
+    draws = gains.floor + np.exp(logs)
     error = Estimate.of_draws(gains.floor + np.exp(measured[0] - step.value), draws)
     error = error.clip(evidence.curve.scale.lowest, evidence.curve.scale.highest)
     if forecast is not None:
@@ -68,6 +76,19 @@ def growth_of(gains: Gains) -> Growth:
 def _within(gain: Gain, room: float) -> Gain:
     """No curve falls through a known noise."""
     return Gain(min(gain.value, max(room, 0.0)), gain.draws.clip(max=max(room, 0.0)))
+
+
+def _with_less_variance(gains: Gains, ahead: Gain) -> Gain:
+    """A linear fit's variance falls as 1 / rows, and is at least what a steadier setting gains."""
+    evidence = gains.evidence
+    steadier = [one for one in evidence.singles if one.kind in CUT_VARIANCE and one.is_complete]
+    best = max(map(gains.of, steadier), key=lambda gain: gain.value, default=None)
+    if best is None or not best.value > 0:
+        return ahead
+    variance, left = np.r_[best.share, best.shares], evidence.size / evidence.rows
+    least = np.log((1 - variance * (1 - left)) / (1 - variance * (1 - left / MORE_ROWS)))
+    in_step = np.sort(least[1:])[ahead.draws.argsort().argsort()]  # so that no quantile is inflated
+    return Gain(max(ahead.value, least[0]), np.maximum(ahead.draws, in_step))
 
 
 def fall_between(gains: Gains, forecast: Forecast, start: float, end: float) -> Gain:

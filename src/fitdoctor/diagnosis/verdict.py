@@ -11,12 +11,9 @@ from fitdoctor.diagnosis.evidence import Attempt
 from fitdoctor.diagnosis.gains import SHARED_ROWS, Gain, Gains
 from fitdoctor.diagnosis.more_rows import Growth
 from fitdoctor.diagnosis.result import Remedy, Verdict
+from fitdoctor.remedies.change import CUT_BIAS, CUT_VARIANCE
 from fitdoctor.stats.estimate import MATERIAL, Z90, Estimate
 from fitdoctor.stats.jackknife import DRAWS, chance_of_best, luck, normal_draws
-
-# Any other kind of change may cut either, and is split as the error itself is.
-CUT_VARIANCE = ("simpler", "more_regularization", "fewer_features")
-CUT_BIAS = ("more_complex", "less_regularization", "other_loss", "differencing", "rebalancing")
 
 QUADRANTS: tuple[Verdict, ...] = ("at_floor", "high_bias", "high_variance", "both")
 LIKELY = 0.6  # a less likely verdict is left open

@@ -34,7 +34,7 @@ def _text(end: Any) -> str:
 
 def remedy_for(segment: Segment) -> str:
     if segment.cause == "missed_pattern":
-        using = f", using {joined(segment.columns)}" * bool(segment.columns)
+        using = f", using {joined(segment.columns)}" if segment.columns else ""
         return f"A stronger model does better here{using}. Let the model learn that pattern."
     if segment.cause == "few_rows" and segment.rows_gain and segment.random_rows_gain:
         here, anywhere = segment.rows_gain.value, max(segment.random_rows_gain.value, 0)

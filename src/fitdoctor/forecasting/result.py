@@ -89,9 +89,29 @@ def forecast(
 ) -> Forecast:
     """Forecast a learning curve from anywhere.
 
-    The errors are lower-is-better and shaped [size] or [size, repeat]; `train_errors` may be None.
-    `bounds` are the least and the most that the error can be.
+    Parameters
+    ----------
+    sizes : array-like
+        Numbers of training rows: three or more, in any order.
+    train_errors, validation_errors : array-like
+        Lower is better, shaped [size] or [size, repeat]. The first may be None.
+    bounds : pair of floats, default (0, inf)
+        The least and the most that the error can be.
+    label : str, default "error"
+        Its name in the outputs.
 
+    Returns
+    -------
+    Forecast
+        Ask it for the error `at` some rows, their `gain`, or the `rows_for` an error.
+
+    Notes
+    -----
+    Small networks, trained on thousands of real curves, read the curve's log slopes and give those
+    ahead. Others, trained on their misses by the pinball loss, give the 90% intervals.
+
+    Examples
+    --------
     >>> sizes = np.geomspace(50, 3200, 7)
     >>> ahead = forecast(sizes, None, 1 + 10 / np.sqrt(sizes))
     >>> bool(ahead.at(12800).value < ahead.at(3200).value)

@@ -12,6 +12,9 @@ Kind = Literal[
     "more_regularization", "less_regularization", "tuning", "other_model", "other_loss",
     "target_scale", "differencing", "scaling", "rebalancing", "cleaning",
 ]  # fmt: skip
+# Any other kind of change may cut bias or variance, and is split as the error itself is.
+CUT_VARIANCE = ("simpler", "more_regularization", "fewer_features")
+CUT_BIAS = ("more_complex", "less_regularization", "other_loss", "differencing", "rebalancing")
 # From the innermost to the outermost.
 LAYERS = ("scaling", "fewer columns", "more columns", "target", "rows", "output")
 

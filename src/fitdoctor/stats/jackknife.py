@@ -80,16 +80,17 @@ def selection_bias(gains: Sequence[Floats]) -> float:
 def chance_of_best(gains: Sequence[Floats]) -> float:
     """How often, if none were real, the best of these gains would look as sure as it does.
 
-    The max-T bootstrap of Westfall and Young 1993, each resample with its own standard error.
+    The min-P bootstrap of Westfall and Young 1993. Each gain is ranked among its own resamples,
+    so one with wild rows cannot drown the others.
     """
-    sureness, by_luck = 0.0, np.zeros(DRAWS)
+    surest, by_luck = 0, np.zeros(DRAWS)
     for gain in (gain for gain in gains if np.isfinite(gain[0]) and len(gain) > 2):
         pseudo, weights = _pseudo_values(gain), _resamples(len(gain) - 1)
         means = weights @ pseudo
-        spreads = np.sqrt((weights @ pseudo**2 - means**2).clip(min=0))
-        by_luck = np.maximum(by_luck, means / (spreads + 1e-12))
-        sureness = max(sureness, gain[0] / (pseudo.std() + 1e-12))
-    return float(np.mean(by_luck >= sureness))
+        ratios = means / (np.sqrt((weights @ pseudo**2 - means**2).clip(min=0)) + 1e-12)
+        ranks = np.searchsorted(np.sort(ratios), [gain[0] / (pseudo.std() + 1e-12), *ratios])
+        surest, by_luck = max(surest, ranks[0]), np.maximum(by_luck, ranks[1:])
+    return float(np.mean(by_luck >= surest))
 
 
 def _pseudo_values(jackknife: Floats) -> Floats:

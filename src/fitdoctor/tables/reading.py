@@ -59,18 +59,33 @@ def read_table(
 ) -> pd.DataFrame:
     """Read CSV, Excel, Parquet, Feather or JSON Lines, packed or not; "-" is standard input.
 
+    Parameters
+    ----------
+    path : path
+        A file, or a folder of Parquet parts.
+    sheet : str or int, optional
+        A workbook's sheet, by name or by position from 1.
+    separator, encoding : str, optional
+        The character between cells; the text's encoding.
+    header : int, optional
+        The line of the column names, from 1; 0 if the file has none.
+    decimal : {".", ","}, optional
+        For columns such as 1.234 that do not show which.
+    date_order : {"dmy", "mdy"}, optional
+        For columns such as 03/04/2020 that do not show which.
+    missing : sequence of str, optional
+        Further texts that mean a gap.
+    numbers, categories, dates : sequence of str, optional
+        Columns whose type is forced.
+
+    Returns
+    -------
+    pandas.DataFrame
+
+    Notes
+    -----
     Each keyword overrides something that is otherwise worked out from the file. A doubt, or a
     lost cell or row, gives a `ReadWarning`; a doubt that would reorder a column, an `InputError`.
-
-    Args:
-        sheet: A workbook's sheet, by name or by position from 1.
-        separator: The character between cells.
-        encoding: The text's encoding.
-        header: The line of the column names, from 1; 0 if the file has none.
-        decimal: "." or ",", for columns such as 1.234 that do not show which.
-        date_order: "dmy" or "mdy", for columns such as 03/04/2020 that do not show which.
-        missing: Further texts that mean a gap.
-        numbers, categories, dates: Columns whose type is forced.
     """
     options = ReadOptions(
         sheet, separator, encoding, header, decimal, date_order, missing, numbers, categories, dates
