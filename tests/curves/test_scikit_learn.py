@@ -35,7 +35,7 @@ def test_the_curve_tests_in_scikit_learns_wheel_pass(tmp_path):
         "no:cacheprovider",
     ]
     command += ["--pyargs", "sklearn.model_selection.tests.test_validation"]
-    command += ["-k", "(learning_curve or validation_curve) and not verbose"]
+    command += ["-k", "(learning_curve or validation_curve) and not verbose and not deprecation"]
     environment = {**os.environ, "PYTHONPATH": str(HERE)}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-4000:]

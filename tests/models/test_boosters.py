@@ -134,3 +134,29 @@ def test_an_unseeded_booster_keeps_its_own_default():
         fd.learning_curve(model, X, y, random_state=None, **same).validation_scores,
         model_selection.learning_curve(model, X, y, **same)[-1],
     )
+
+
+@pytest.mark.parametrize(
+    ("classes", "options"),
+    [
+        (0, {}),
+        (0, {"objective": "poisson"}),
+        (0, {"objective": "quantile"}),
+        (0, {"reg_sqrt": True}),
+        (2, {}),
+        (2, {"sigmoid": 3.0}),
+        (3, {}),
+        (3, {"objective": "multiclassova"}),
+    ],
+    ids=str,
+)
+def test_lightgbms_rounds_give_refits_numbers_under_any_link(classes, options):
+    X, y = fd.datasets.FRIEDMAN.sample(90)
+    y = y.argsort().argsort() * classes // len(y) if classes else np.abs(y)
+    kind = lightgbm.LGBMClassifier if classes else lightgbm.LGBMRegressor
+    model = kind(min_child_samples=5, n_jobs=1, verbose=-1, random_state=0, **options)
+    same = {"param_name": "n_estimators", "param_range": [9, 2, 5], "n_jobs": 1}
+    same |= {"cv": model_selection.KFold(2), "scoring": "neg_log_loss" if classes else "r2"}
+    curve = fd.validation_curve(model, X, y, **same)
+    assert "ensemble prefixes" in curve.run.sweeps
+    np.testing.assert_allclose([*curve], model_selection.validation_curve(model, X, y, **same))

@@ -187,6 +187,8 @@ class Guided:
             method.add_request(param=WEIGHTS, alias=takes_weights(self._model))
         return request
 
+    _metadata_request = property(get_metadata_routing)  # where scikit-learn 1.6's scorers look
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None, fitdoctor_places: Any = None) -> Self:
         rows = self._fit.rows
         if fitdoctor_places is not None:

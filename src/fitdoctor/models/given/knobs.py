@@ -132,7 +132,10 @@ class Shape:
             return value * (self.rows if unit == "leaf rows" else self.width)
         return inf if value is None or (unit == "depth" and value <= 0) else float(value)
 
-    def suits(self, unit: Unit, value: Any) -> bool:
+    def suits(self, declared: Range, value: Any) -> bool:
+        unit = declared.unit
+        if declared.rows_each:
+            return bool(value * declared.rows_each <= self.rows)
         if unit in ("neighbours", "leaf rows"):
             return bool(value <= self.rows / (2 if unit == "neighbours" else 4))
         if unit == "components" and value is not None:
@@ -148,7 +151,7 @@ def find_knobs(estimator: Any, X: Any, y: Any, rows: int) -> list[Knob]:
     for name, declared, current, shape in _declared(estimator, X, y, rows):
         if not _is_number(declared.unit, current):
             continue
-        values = [value for value in declared.values if shape.suits(declared.unit, value)]
+        values = [value for value in declared.values if shape.suits(declared, value)]
         if declared.unit == "penalty" and 0 < current < inf and not 1e-3 <= current <= 1e2:
             values += [float(f"{current * factor:.1g}") for factor in half_decades(-3, 3)]
         by_size = {shape.size(declared.unit, value): value for value in (*values, current)}

@@ -29,6 +29,7 @@ class Range:
     values: tuple[Any, ...]
     unit: Unit = "plain"
     default: Any = None  # what the library uses where the parameter is not set
+    rows_each: float = 0.0  # a value needs this many rows for each of its units, to matter
 
 
 def complexity(
@@ -39,6 +40,11 @@ def complexity(
 
 def penalty(name: str, values: Iterable[Any], unit: Unit = "plain", default: Any = None) -> Range:
     return Range(name, "regularization", tuple(values), unit, default)
+
+
+def leaves(name: str, leaf_rows: int, unit: Unit = "plain") -> Range:
+    """Up to the first number that the rows cannot fill; all beyond it give the same model."""
+    return Range(name, "complexity", LEAVES, unit, rows_each=leaf_rows / 2)
 
 
 def half_decades(first: int, last: int) -> tuple[float, ...]:

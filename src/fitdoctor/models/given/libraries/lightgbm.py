@@ -2,10 +2,12 @@
 
 import sys
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, softmax
 from sklearn.utils.validation import has_fit_parameter
 
 from fitdoctor.arrays import Index
@@ -28,6 +30,13 @@ OBJECTIVES = {
     "poisson": POISSON,
     "gamma": GAMMA,
 }
+LINKS: dict[tuple[str, str], Callable[[Any], Any]] = {
+    **{("predict", name): np.asarray for name in ("regression", "l1", "quantile")},
+    **{("predict", name): np.exp for name in ("poisson", "gamma", "tweedie")},
+    ("predict_proba", "binary"): lambda raw: np.stack([1 - expit(raw), expit(raw)], axis=-1),
+    ("predict_proba", "multiclass"): lambda raw: softmax(raw, axis=-1),
+}
+OTHER_LINKS = {"sigmoid", "reg_sqrt", "pred_early_stop"}  # parameters that bend the answers
 MAIN_NAMES = {
     "n_estimators": "num_iterations",
     "min_child_samples": "min_data_in_leaf",
@@ -56,7 +65,7 @@ class LightGBM(base.Library):
         depth = base.complexity("max_depth", (*base.DEPTHS, -1), "depth")
         return (
             base.complexity("n_estimators", base.ROUNDS, "rounds"),
-            base.complexity("num_leaves", base.LEAVES),
+            base.leaves("num_leaves", self.value(model, "min_child_samples", 20)),
             *([depth] if self.value(model, "max_depth", -1) > 0 else []),
             base.penalty("min_child_samples", base.LEAF_ROWS, "leaf rows"),
             base.penalty("reg_lambda", base.PENALTIES),
@@ -163,4 +172,19 @@ def _codes(X: pd.DataFrame) -> pd.DataFrame:
 
 
 def _prefixes(model: Any, method: str, X: Any, sizes: list[int]) -> Any:
-    return np.array([getattr(model, method)(X, num_iteration=size) for size in sizes])
+    """Raw scores add up, so where their link is known, each tree is walked only once."""
+    booster = model.booster_
+    link = LINKS.get((method, model.objective_)) if isinstance(model.objective_, str) else None
+    if link is None or OTHER_LINKS & {*vars(model)} or not _is_plain(X):
+        return np.array([getattr(model, method)(X, num_iteration=size) for size in sizes])
+    ends, places = np.unique(np.minimum(sizes, booster.current_iteration()), return_inverse=True)
+    matrix, threads = np.asarray(X), {"num_threads": booster.params.get("num_threads", 0)}
+    raw = [
+        booster.predict(matrix, start, end - start, raw_score=True, **threads)
+        for start, end in pairwise([0, *ends.tolist()])
+    ]
+    return link(np.cumsum(raw, axis=0))[places]
+
+
+def _is_plain(X: Any) -> bool:
+    return all(X.dtypes == np.float64) if isinstance(X, pd.DataFrame) else isinstance(X, np.ndarray)

@@ -111,7 +111,7 @@ FAMILIES: list[tuple[tuple[type, ...], tuple[Range, ...]]] = [
         HISTOGRAM_BOOSTERS,
         (
             complexity("max_iter", base.ROUNDS, "rounds"),
-            complexity("max_leaf_nodes", base.LEAVES, "depth"),
+            base.leaves("max_leaf_nodes", 20, "depth"),  # the usual min_samples_leaf
             LEAF,
         ),
     ),
