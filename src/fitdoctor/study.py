@@ -250,7 +250,8 @@ def _with_winner(study: Study, models: list[Any]) -> Study:
     entrants = [
         Trial("choosing a model", one, size, train_scores=True, every_metric=True) for one in models
     ]
-    race(trials, [Heat([[one] for one in entrants], folds[:2])], "Choosing a model", share=0.1)
+    heat = Heat([[one] for one in entrants], folds[:2], keep=2)
+    race(trials, [heat], "Choosing a model", share=0.1)
     winner = next(iter(trials.ranked(entrants)), entrants[0])
     return replace(study, model=winner.base, raced=(trials, winner))
 

@@ -20,6 +20,7 @@ from fitdoctor.problem.replay import score_calls
 STEPS = 10  # so no member weighs less than a tenth
 NEAR_THE_BEST = 0.1  # of the loss
 ENOUGH_ROWS = 200  # to show how a model's error falls with its rows
+LARGEST_HALF = 15_000  # rows
 SHARPNESS = (1.0, 1.2, 1.5, 2.0, 3.0)
 FAVOUR = np.linspace(0, 1, 7)  # powers of the classes' odds; the last suits balanced accuracy
 
@@ -78,7 +79,8 @@ def blend(trials: Trials, members: Sequence[Member]) -> Blend | None:
 def on_halves(trials: Trials, found: Blend) -> tuple[Trial, Trial]:
     """The blend on two halves of the training rows that share none, for a few folds."""
     folds = trials.layout.first_repeat[: 1 if len(trials.validated(0)) >= ENOUGH_ROWS else 2]
-    size, method = found.trial.size // 2, PROBA if trials.problem.classifies else PREDICT
+    size = min(found.trial.size // 2, LARGEST_HALF)
+    method = PROBA if trials.problem.classifies else PREDICT
 
     def half(trial: Trial, sample: int) -> Trial:
         return replace(trial, size=size, sample=sample, train_scores=False, every_metric=False)

@@ -52,7 +52,8 @@ class Evidence:
     chains: tuple[Attempt, ...] = ()  # further ones that could be the treatment
     leads: tuple[Floats, ...] = ()  # of models over a constant, as jackknives of shares
     ceiling: Measured | None = None  # of the best blend, if strong models ran soundly
-    ceiling_halved: Measured | None = None  # with half the training rows
+    ceiling_halved: Measured | None = None  # with half the training rows, or fewer:
+    halved_size: int = 0
     parts: Decomposition | None = None
     knob_curve: ValidationCurve | None = None
     knob_unit: str = ""

@@ -125,6 +125,7 @@ def measure(study: Study, steps: list[Trial], asked: Asked) -> Measurement:
         leads=_leads(study, constant, [steps[-1], *(m.trial for m in members)], best),
         ceiling=trials.error(best.trial) if best and is_sound else None,
         ceiling_halved=trials.error(halves[0]).beside(trials.error(halves[1])) if halves else None,
+        halved_size=halves[0].size if halves else 0,
         parts=_parts(study, loss, spread, best, halves, asked.rows, asked.noise),
         knob_curve=knob_curve,
         knob_unit=main.curve.unit if main and main.curve else "",

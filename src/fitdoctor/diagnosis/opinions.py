@@ -43,7 +43,8 @@ def ceiling_falls(gains: Gains, start: float, end: float) -> tuple[float, float]
     evidence, distance = gains.evidence, log(end / start)
     if not (evidence.ceiling and evidence.ceiling_halved and evidence.baseline):
         return np.nan, np.nan
-    last = gains.lead(evidence.ceiling_halved, evidence.ceiling)[0] / log(2)
+    since = log(evidence.size / evidence.halved_size)
+    last = gains.lead(evidence.ceiling_halved, evidence.ceiling)[0] / since
     whole = gains.lead(evidence.baseline, evidence.ceiling)[0] / log(evidence.size)
     return last * distance, whole * distance
 

@@ -45,29 +45,33 @@ def race(trials: Trials, heats: Sequence[Heat], stage: str, share: float) -> Non
                 for active in each
             ]
             trials.run(stage, *orders, share=share)
-            joined = [
-                rung and _climb(trials, heat, ladder, active)
-                for heat, each in zip(heats, running, strict=True)
-                for ladder, active in zip(heat.ladders, each, strict=True)
-            ]
+            joined = [rung and _climb(trials, *pair) for pair in zip(heats, running, strict=True)]
             if not any(joined):
                 break
         for heat, each in zip(heats, running, strict=True):
             if not heat.whole:
-                _halve(trials, heat, each, last=rung != 1)
+                _halve(trials, heat, each, last=rung != 1 or len(heat.folds) <= 2)
 
 
-def _climb(trials: Trials, heat: Heat, ladder: Ladder, active: list[Trial]) -> bool:
-    """Let the untried neighbours of a ladder's best join it."""
-    if not heat.waiting or not (ranked := trials.ranked(active)):
-        return False
-    at, others = ladder.index(ranked[0]), {*ranked[1:2], heat.reference} - {None, ranked[0]}
-    if not all(_leads(trials, ranked[0], one, doubt=DOUBT) for one in others):
-        return False
-    near = ladder[max(at - 1, 0) : at + 2]
-    new = [one for one in near if one not in active and not trials.folds_of(one)]
-    active += new
-    return bool(new)
+def _climb(trials: Trials, heat: Heat, running: list[list[Trial]]) -> bool:
+    """Let the untried neighbours of each ladder's best join it, if one more step as good as its
+    last would put it among those that are kept.
+    """
+    rankings = [trials.ranked(active) if heat.waiting else [] for active in running]
+    bests = sorted(trials.error(ranked[0]).value for ranked in rankings if ranked)
+    joined = False
+    for ladder, active, ranked in zip(heat.ladders, running, rankings, strict=True):
+        others = {*ranked[1:2], heat.reference} - {None, *ranked[:1]}
+        if not ranked or not all(_leads(trials, ranked[0], one, DOUBT) for one in others):
+            continue
+        best, behind = (trials.error(one).value for one in (ranked[0], ranked[:2][-1]))
+        if best == behind or 2 * best - behind <= bests[: heat.keep][-1]:
+            at = ladder.index(ranked[0])
+            near = ladder[max(at - 1, 0) : at + 2]
+            new = [one for one in near if one not in active and not trials.folds_of(one)]
+            active += new
+            joined |= bool(new)
+    return joined
 
 
 def _halve(trials: Trials, heat: Heat, running: list[list[Trial]], *, last: bool) -> None:

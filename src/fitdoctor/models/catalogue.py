@@ -12,7 +12,7 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from fitdoctor.errors import InputError, suggest
 from fitdoctor.models.given.preparation import Preparation
 from fitdoctor.models.polynomial import PolynomialRegressor
-from fitdoctor.models.rivals import MOST_BOOSTED_CLASSES
+from fitdoctor.models.rivals import MOST_BOOSTED_CLASSES, quickest_booster
 from fitdoctor.models.scaling import SoftScaler
 from fitdoctor.models.strength import strength_for
 
@@ -69,10 +69,13 @@ def build(name: str, preparation: Preparation, classes: int) -> Any:
 
 def for_auto(preparation: Preparation, classes: int, rows: int) -> list[Any]:
     names = ["linear"]
-    names += ["boosting"] if classes <= MOST_BOOSTED_CLASSES or rows >= MOST_ROWS_FOR_FOREST else []
     names += ["forest"] if rows < MOST_ROWS_FOR_FOREST else []
     names += ["polynomial"] if not classes and preparation.width <= 3 else []
-    return [build(name, preparation, classes) for name in names]
+    models = [build(name, preparation, classes) for name in names]
+    if classes <= MOST_BOOSTED_CLASSES or rows >= MOST_ROWS_FOR_FOREST:
+        booster = quickest_booster(classes > 0)[0]
+        models.insert(1, preparation.dense().compact(classes).before(booster))
+    return models
 
 
 def _regressor(name: str) -> Any:

@@ -91,17 +91,19 @@ def has_lightgbm() -> bool:
     return True
 
 
-def _boosted(knobs: Boosting, classify: bool, objective: Objective) -> Rival:
-    model: Any
+def quickest_booster(classify: bool) -> tuple[Any, str]:
+    """With its defaults; and its name for the rounds."""
     if has_lightgbm():
         from lightgbm import LGBMClassifier, LGBMRegressor
 
         # Only with no number of its own does it heed the limits on OpenMP's threads.
-        model = (LGBMClassifier if classify else LGBMRegressor)(n_jobs=0, verbose=-1)
-        rounds = "n_estimators"
-    else:
-        kinds = ensemble.HistGradientBoostingRegressor, ensemble.HistGradientBoostingClassifier
-        model, rounds = kinds[classify](early_stopping=False), "max_iter"
+        return (LGBMClassifier if classify else LGBMRegressor)(n_jobs=0, verbose=-1), "n_estimators"
+    kinds = ensemble.HistGradientBoostingRegressor, ensemble.HistGradientBoostingClassifier
+    return kinds[classify](early_stopping=False), "max_iter"
+
+
+def _boosted(knobs: Boosting, classify: bool, objective: Objective) -> Rival:
+    model, rounds = quickest_booster(classify)
     loss = {} if classify or objective == SQUARED else traits.training_on(model, objective)
     model = with_setting(model, {**traits.boosting(model, knobs), **loss})
     trained_on = objective if loss else SQUARED
