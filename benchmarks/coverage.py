@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from scipy.signal import lfilter
-from scipy.special import expit
 from sklearn import linear_model, neighbors, tree
 from sklearn.base import clone
 from sklearn.metrics import get_scorer
@@ -52,7 +51,7 @@ def series(rows, rng):
 
 def rare(rows, rng):
     X = rng.normal(size=(rows, 4))
-    chance = expit(1.3 * X[:, 0] + X[:, 1] * X[:, 2] - 4.5)
+    chance = 1 / (1 + np.exp(4.5 - 1.3 * X[:, 0] - X[:, 1] * X[:, 2]))
     return X, (rng.random(rows) < chance).astype(int), chance, {}
 
 
@@ -87,6 +86,10 @@ def trial(draw, rows, models, scoring, seed):
     }
     if found.treatment:
         pairs["Treatment's gain"] = found.treatment.gain, error(model) - error(found.estimator)
+    return pairs
+
+
+def covered(pairs):
     return {name: said.low <= truth <= said.high for name, (said, truth) in pairs.items()}
 
 
@@ -97,8 +100,9 @@ def main():
     arguments = parser.parse_args()
     seeds = range(arguments.first, arguments.first + arguments.trials)
     for name, world in WORLDS.items():
-        covered = pd.DataFrame(Parallel(-1)(delayed(trial)(*world, seed) for seed in seeds))
-        print(name, covered.astype(float).mean().round(2).to_dict(), flush=True)
+        trials = Parallel(-1)(delayed(trial)(*world, seed) for seed in seeds)
+        shares = pd.DataFrame(map(covered, trials)).astype(float).mean()
+        print(name, shares.round(2).to_dict(), flush=True)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from fitdoctor.study import Study
 
 NEIGHBOUR_ROWS = 3000
 UNLEARNED = 0.5  # the scale of the best model's own squared bias, over its variance
+UNSEEN = 0.3  # and over the standard error of its loss, which is large for a rare class
 
 
 def estimate_noise(
@@ -36,7 +37,9 @@ def estimate_noise(
     # The plain least would favour whichever model's variance happened to be overestimated.
     least, whole = min(bounds, key=lambda bound: bound[0][0] + bound[1][0])
     # The variance that was taken off is doubtful, and the model's own bias is still inside.
-    doubt = (whole[0] - least[0]) * (0.25 * normal_draws(1) - UNLEARNED * np.abs(normal_draws(2)))
+    variance = whole[0] - least[0]
+    unlearned = np.hypot(UNLEARNED * variance, UNSEEN * standard_error(least))
+    doubt = 0.25 * variance * normal_draws(1) - unlearned * np.abs(normal_draws(2))
     near = _neighbour_noise(study, loss, blocks) if by_neighbours else None
     # Neighbours give a much rougher figure, so they overrule only where they clearly differ.
     if near is not None and near[0] + 4.5 * standard_error(near) < least[0]:

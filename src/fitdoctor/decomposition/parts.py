@@ -98,6 +98,7 @@ class Spread:
     losses: Floats
     variances: dict[float, Floats]
     ceiling: Floats | None = None  # on the variance at `size`, where rows were validated again
+    doubt: float = 0.0  # of the log of the variance, from the luck of the rows that were trained on
 
     def variance_at(self, size: float, mean: Any) -> Any:
         sizes = sorted(self.variances)
@@ -192,7 +193,8 @@ def decompose(spread: Spread, means: Means, loss: Loss, rows: int, noise: Noise)
     fitting = np.minimum(at_size, np.maximum(measured - noise.value, TRUSTED * measured))
     variance = fitting * spread.variance_at(rows, means) / at_size.clip(min=1e-300)
     bias = max(measured[0] - fitting[0] - noise.value, 0.0)
-    trend = np.exp(TREND_DOUBT * normal_draws(0) * np.log(rows / max(spread.variances)))
+    doubt = np.hypot(TREND_DOUBT * np.log(rows / max(spread.variances)), spread.doubt)
+    trend = np.exp(doubt * normal_draws(0))
     variances = (variance[0] + luck(variance)).clip(min=0) * trend
     lasting = measured[0] + WIDER * luck(measured - fitting) - fitting[0] * trend**0.5
     totals = (

@@ -5,13 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitdoctor.arrays import Floats
+from fitdoctor.arrays import Floats, Index
 from fitdoctor.decomposition.parts import Loss, Spread
-from fitdoctor.engine.grid import Cells
+from fitdoctor.engine.grid import Cells, Grid
 from fitdoctor.engine.trials import Trial, Trials
+from fitdoctor.models.given.traits import is_slow
 from fitdoctor.problem.data import Problem
 from fitdoctor.problem.metric import PREDICT
-from fitdoctor.problem.splits import Split
+from fitdoctor.problem.splits import Split, is_fold_count, make_folds
+from fitdoctor.study import Study
+
+DEALS = 2  # further ones, of all the rows into folds
+MOST_FOR_DEALS = 10_000  # training rows
 
 Fit = tuple[Split, Floats]  # and its predictions as points
 
@@ -33,8 +38,9 @@ def fits_of_trial(trials: Trials, trial: Trial, loss: Loss) -> dict[int, Fit]:
     return {fold: (trials.split(trial, fold), loss.points(said[fold])) for fold in said}
 
 
-def spread_of_curve(trials: Trials, steps: Sequence[Trial], loss: Loss) -> Spread | None:
+def spread_of_curve(study: Study, steps: Sequence[Trial], loss: Loss) -> Spread | None:
     """From a learning curve's fits at half and a quarter of its size, and a partner for each."""
+    trials = study.trials
     top, in_time = steps[-1], trials.layout.folds.latest_last
     smaller = [[one for one in steps if one.size <= top.size // part + 1][-1:] for part in (2, 4)]
 
@@ -56,7 +62,25 @@ def spread_of_curve(trials: Trials, steps: Sequence[Trial], loss: Loss) -> Sprea
     trials.run("Splitting the error", (partners, trials.layout.first_repeat), share=0.2)
     trials.excuse(*partners)  # other rows may lack what the model needs, such as a class
     fits = [(fits_of_trial(trials, a, loss), fits_of_trial(trials, b, loss)) for a, b in pairs]
-    return gather(trials.problem, loss, fits_of_trial(trials, top, loss), fits)
+    whole = fits_of_trial(trials, top, loss)
+    return gather(trials.problem, loss, whole, fits, _dealt_again(study, top, loss))
+
+
+def _dealt_again(study: Study, top: Trial, loss: Loss) -> list[Fit]:
+    """Full fits on further folds, whose disagreement caps the variance as in `bias_variance`.
+
+    Only for quick models, among which are those that go wild on small subsets.
+    """
+    problem, layout = study.problem, study.trials.layout
+    is_cheap = not is_slow(top.base) and top.size == layout.size <= MOST_FOR_DEALS
+    is_shuffled = (study.cv is None or is_fold_count(study.cv)) and problem.time is None
+    if not (is_cheap and is_shuffled) or layout.repeated != layout.first_repeat:
+        return []
+    splits = make_folds(problem, len(layout.repeated), study.seed + 1, repeats=DEALS).splits
+    metrics, keep = study.metrics[:1], (loss.method,)
+    grid = Grid(top.base, splits, metrics, train_scores=False, keep=keep, label="other folds")
+    (cells,) = study.engine.run(problem, grid, stage="Splitting the error", share=0.1)
+    return list(fits_of(cells, loss).values())
 
 
 def gather(
@@ -64,8 +88,12 @@ def gather(
     loss: Loss,
     whole: dict[int, Fit],
     pairs: Sequence[tuple[dict[int, Fit], dict[int, Fit]]],
+    more: Sequence[Fit] = (),
 ) -> Spread | None:
-    """`pairs` holds, for each smaller size, two fits per fold on disjoint rows."""
+    """`pairs` holds, for each smaller size, two fits per fold on disjoint rows.
+
+    `more` are fits like those of `whole`, on other folds.
+    """
     pairs = [pair for pair in pairs if whole.keys() & pair[0].keys() & pair[1].keys()]
     folds = sorted(set(whole).intersection(*(side for pair in pairs for side in pair)))
     if not pairs or not folds:
@@ -84,10 +112,23 @@ def gather(
 
     losses = loss.between(joined(whole), loss.points(problem.truth[validated], PREDICT))
     variances = {size(a, b): by_row(loss.between(joined(a), joined(b)) / 2) for a, b in pairs}
-    ceiling = None
-    if times.min() > 1 and problem.time is None:
-        points = joined(whole)
-        centres = np.column_stack([by_row(output) for output in points.T])
-        unshared = 1 - size(whole) / len(problem.rows)
-        ceiling = by_row(loss.between(points, centres[place])) * times / (times - 1) / unshared
-    return Spread(rows, size(whole), by_row(losses), variances, ceiling)
+    full = [*(whole[fold] for fold in folds), *more]
+    ceiling = None if problem.time is not None else _disagreement(loss, full, rows)
+    if ceiling is not None:
+        ceiling /= 1 - size(whole) / len(problem.rows)  # the rows that two fits do not share
+    first, second = max(pairs, key=lambda pair: size(*pair))
+    by_fold = [loss.between(first[fold][1], second[fold][1]).mean() for fold in folds]
+    # Folds share their rows, which doubles the variance of their mean (Nadeau and Bengio 2003).
+    doubt = np.std(by_fold) / (np.mean(by_fold) or 1) * np.sqrt(2 / max(len(folds) - 1, 1))
+    return Spread(rows, size(whole), by_row(losses), variances, ceiling, float(doubt))
+
+
+def _disagreement(loss: Loss, fits: Sequence[Fit], rows: Index) -> Floats | None:
+    """The variance of the predictions for each of these rows, if each has several."""
+    validated = np.concatenate([split.validation for split, _ in fits])
+    points = np.concatenate([points for _, points in fits])[wanted := np.isin(validated, rows)]
+    _, place, times = np.unique(validated[wanted], return_inverse=True, return_counts=True)
+    if times.min() < 2:
+        return None
+    centres = np.column_stack([np.bincount(place, output) / times for output in points.T])
+    return np.asarray(np.bincount(place, loss.between(points, centres[place])) / (times - 1))

@@ -106,7 +106,7 @@ def measure(study: Study, steps: list[Trial], asked: Asked) -> Measurement:
         singles += [attempts.of_candidate(pick) for pick in picks]
 
     loss = Loss.for_model(study.model, problem, zero_one=trials.metric.is_error_rate)
-    spread, halves = spread_of_curve(trials, steps, loss), on_halves(trials, best) if best else None
+    spread, halves = spread_of_curve(study, steps, loss), on_halves(trials, best) if best else None
     shown = {
         contest.changes[0].kind == "fewer_features": contest
         for contest in tried.contests
