@@ -10,7 +10,7 @@ from fitdoctor.diagnosis.gains import Gain, Gains
 from fitdoctor.diagnosis.headline import headline_for
 from fitdoctor.diagnosis.more_rows import MORE_ROWS, Growth, growth_of, history_gain
 from fitdoctor.diagnosis.result import Advice, Remedy, Treatment
-from fitdoctor.diagnosis.verdict import Reading, read
+from fitdoctor.diagnosis.verdict import DWARFED, Reading, read
 from fitdoctor.stats.estimate import MATERIAL, Estimate
 from fitdoctor.stats.folds import simplest_place
 
@@ -47,7 +47,7 @@ def infer(evidence: Evidence) -> Inference:
     chosen = chosen or own
     treatment, own_treatment = (pair and _treatment(gains, *pair, error) for pair in (chosen, own))
     # A small gain is no alternative to a large one. A candidate column can come on top of it.
-    to_compete = float(np.clip(chosen[1].share / 4 if chosen else 0, WORTH_A_CHANGE, MATERIAL))
+    to_compete = min(max(DWARFED * chosen[1].share if chosen else 0, WORTH_A_CHANGE), MATERIAL)
     remedies = []
     for one, gain in singles.items():
         least = WORTH_A_CHANGE if one.estimator is None else to_compete

@@ -16,7 +16,8 @@ from fitdoctor.stats.estimate import MATERIAL, Z90, Estimate
 from fitdoctor.stats.jackknife import DRAWS, chance_of_best, luck, normal_draws
 
 QUADRANTS: tuple[Verdict, ...] = ("at_floor", "high_bias", "high_variance", "both")
-LIKELY = 0.6  # a less likely verdict is left open
+DWARFED = 0.25  # below this share of a larger gain, a gain is beside the point
+LIKELY = 0.7  # a less likely verdict is left open
 BY_CHANCE = 0.05  # a lead over a constant that is rarer than this is a signal
 LARGE_LEAD = 0.15  # of a constant's error: "no signal" needs this ruled out
 
@@ -48,8 +49,9 @@ def read(
     advised = [r for r in remedies if r.recommended and r.kind != "fewer_rows"]
     kinds = {r.kind for r in advised if r.estimator is not None or r.kind == "more_rows"}
     for_given = any(r.kind == "more_rows" and r.estimator is None for r in advised)
-    biased = (bias > MATERIAL) | bool(kinds & {*CUT_BIAS}) | (growth.better_history is not None)
-    varies = (variance > MATERIAL) | bool(kinds & {*CUT_VARIANCE}) | for_given
+    least = np.maximum(MATERIAL, DWARFED * np.maximum(bias, variance))
+    biased = (bias > least) | bool(kinds & {*CUT_BIAS}) | (growth.better_history is not None)
+    varies = (variance > least) | bool(kinds & {*CUT_VARIANCE}) | for_given
     if advised:  # a small gain is still a gain, and belongs to the larger side
         neither, by_bias = ~(biased | varies), (bias >= variance) | (not kinds)
         biased, varies = biased | (neither & by_bias), varies | (neither & ~by_bias)
