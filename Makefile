@@ -3,7 +3,9 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 PINS ?= --constraint constraints.txt
 INSTALL = $(BIN)/python -m pip install --quiet --no-compile $(PINS)
-TESTS ?=
+EXTRAS_test = [test]
+EXTRAS_lint = [lint]
+OLDEST = VENV=.venv-oldest PINS="--constraint constraints-oldest.txt"
 # What touches the other libraries most closely.
 CORE = tests/tables tests/test_reference.py tests/curves/test_curves.py tests/engine/test_cache.py \
 	tests/models/test_wrappers.py tests/report/test_page.py
@@ -11,7 +13,7 @@ CORE = tests/tables tests/test_reference.py tests/curves/test_curves.py tests/en
 # Only the modules that are used get compiled, and then once: the tests start many processes.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-oldest lint
+.PHONY: demo test test-oldest install-oldest lint
 
 demo: $(VENV)/has-fitdoctor
 	$(BIN)/fitdoctor demo --report demo.html
@@ -20,7 +22,10 @@ test: $(VENV)/has-test
 	$(BIN)/python -m pytest --quiet --numprocesses auto --dist loadfile -rs $(TESTS)
 
 test-oldest:
-	$(MAKE) test VENV=.venv-oldest PINS="--constraint constraints-oldest.txt" TESTS="$(CORE)"
+	$(MAKE) test $(OLDEST) TESTS="$(CORE)"
+
+install-oldest:
+	$(MAKE) .venv-oldest/has-test $(OLDEST)
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .
@@ -28,11 +33,9 @@ lint: $(VENV)/has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-$(VENV)/has-fitdoctor: pyproject.toml constraints.txt constraints-oldest.txt
+$(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
-	$(INSTALL) --editable .
-	touch $@
 
-$(VENV)/has-%: $(VENV)/has-fitdoctor
-	$(INSTALL) --editable ".[$*]"
+$(VENV)/has-%: pyproject.toml constraints.txt constraints-oldest.txt | $(BIN)/python
+	$(INSTALL) --editable ".$(EXTRAS_$*)"
 	touch $@

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fitdoctor.arrays import Floats
 from fitdoctor.decomposition.parts import Decomposition
@@ -17,7 +18,7 @@ from fitdoctor.stats.jackknife import DRAWS, chance_of_best, luck, normal_draws
 
 QUADRANTS: tuple[Verdict, ...] = ("at_floor", "high_bias", "high_variance", "both")
 DWARFED = 0.25  # below this share of a larger gain, a gain is beside the point
-LIKELY = 0.7  # a less likely verdict is left open
+PROBABLY = 0.75  # a less likely verdict is left open, and a less likely gain is not taken
 BY_CHANCE = 0.05  # a lead over a constant that is rarer than this is a signal
 LARGE_LEAD = 0.15  # of a constant's error: "no signal" needs this ruled out
 
@@ -57,7 +58,7 @@ def read(
         biased, varies = biased | (neither & by_bias), varies | (neither & ~by_bias)
     chances = np.bincount(biased + 2 * varies, minlength=4) / DRAWS
     likeliest, chance = QUADRANTS[chances.argmax()], float(chances.max())
-    verdict = likeliest if chance >= LIKELY else "inconclusive"
+    verdict = likeliest if chance >= PROBABLY else "inconclusive"
     # To stop needs proof: strong models ran, and the model beats the best naive guess.
     proven = evidence.ceiling is not None and not evidence.cut_short
     beats_naive = evidence.baseline is not None and evidence.given.value < evidence.baseline.value
@@ -76,7 +77,7 @@ def read(
         )
     sides = [Estimate.of_draws(np.median(side), side) for side in (bias, variance)]
     error, doubt = growth.error.value - gains.floor, max(side.high - side.low for side in sides) / 2
-    sure: dict[Verdict, Floats] = {"high_bias": biased, "high_variance": varies}
+    sure: dict[Verdict, NDArray[np.bool_]] = {"high_bias": biased, "high_variance": varies}
     fault = next((name for name, side in sure.items() if side.mean() > 1 - BY_CHANCE), None)
     bias_side, variance_side = (side.times(error) for side in sides)
     return Reading(verdict, chance, likeliest, bias_side, variance_side, has_signal, fault, doubt)
