@@ -52,10 +52,9 @@ def test_the_guide_runs_and_says_what_its_text_claims(tmp_path):
         "at_floor",
     ]
     assert sum("image/png" in data for data in shown) == 5
-    assert (
-        "near the best that these columns allow"
-        in [d for d in shown if d.get("text/html")][-1]["text/html"]
-    )
+    *_, diagnosis, error_map = (data["text/html"] for data in shown if data.get("text/html"))
+    assert "The model overfits" in diagnosis
+    assert "surveyor is E" in error_map
     assert not [output for output in outputs if output.get("name") == "stderr"]
 
 

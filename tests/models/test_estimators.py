@@ -67,7 +67,7 @@ class NoOpenMP:
 
 sys.meta_path.insert(0, NoOpenMP())
 import fitdoctor as fd
-found = fd.diagnose("linear", *fd.datasets.FRIEDMAN.sample(120), cv=2, n_jobs=1)
+found = fd.diagnose("linear", *fd.datasets.FRIEDMAN.sample(300), cv=2, n_jobs=1)
 assert not found.run.failures and "ensemble prefixes" in found.run.sweeps
 print(found.verdict)
 """

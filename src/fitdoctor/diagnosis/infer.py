@@ -10,11 +10,11 @@ from fitdoctor.diagnosis.gains import Gain, Gains
 from fitdoctor.diagnosis.headline import headline_for
 from fitdoctor.diagnosis.more_rows import MORE_ROWS, Growth, growth_of, history_gain
 from fitdoctor.diagnosis.result import Advice, Remedy, Treatment
-from fitdoctor.diagnosis.verdict import DWARFED, PROBABLY, Reading, read
+from fitdoctor.diagnosis.verdict import DWARFED, Reading, read
 from fitdoctor.stats.estimate import MATERIAL, Estimate
 from fitdoctor.stats.folds import simplest_place
 
-SURELY = 0.95  # the chance of a gain, for advice beside the treatment
+SURELY, PROBABLY = 0.95, 0.75  # chances that a change is a gain
 WORTH_A_CHANGE = 0.01  # of the error
 NO_MATTER = 0.003  # of the error: within it, the simpler of two treatments is taken
 FEWEST_ROWS = 30  # a smaller sample is a gamble, whatever it does on average

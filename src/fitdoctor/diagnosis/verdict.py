@@ -16,9 +16,11 @@ from fitdoctor.remedies.change import CUT_BIAS, CUT_VARIANCE
 from fitdoctor.stats.estimate import MATERIAL, Z90, Estimate
 from fitdoctor.stats.jackknife import DRAWS, chance_of_best, luck, normal_draws
 
-QUADRANTS: tuple[Verdict, ...] = ("at_floor", "high_bias", "high_variance", "both")
+# The chance that each needs, or the verdict is left open. To claim both faults needs the most.
+QUADRANTS: dict[Verdict, float] = {
+    "at_floor": 2 / 3, "high_bias": 0.5, "high_variance": 0.5, "both": 0.8,
+}  # fmt: skip
 DWARFED = 0.25  # below this share of a larger gain, a gain is beside the point
-PROBABLY = 0.75  # a less likely verdict is left open, and a less likely gain is not taken
 BY_CHANCE = 0.05  # a lead over a constant that is rarer than this is a signal
 LARGE_LEAD = 0.15  # of a constant's error: "no signal" needs this ruled out
 
@@ -57,8 +59,8 @@ def read(
         neither, by_bias = ~(biased | varies), (bias >= variance) | (not kinds)
         biased, varies = biased | (neither & by_bias), varies | (neither & ~by_bias)
     chances = np.bincount(biased + 2 * varies, minlength=4) / DRAWS
-    likeliest, chance = QUADRANTS[chances.argmax()], float(chances.max())
-    verdict = likeliest if chance >= PROBABLY else "inconclusive"
+    likeliest, chance = [*QUADRANTS][chances.argmax()], float(chances.max())
+    verdict = likeliest if chance >= QUADRANTS[likeliest] else "inconclusive"
     # To stop needs proof: strong models ran, and the model beats the best naive guess.
     proven = evidence.ceiling is not None and not evidence.cut_short
     beats_naive = evidence.baseline is not None and evidence.given.value < evidence.baseline.value
