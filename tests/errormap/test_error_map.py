@@ -115,3 +115,11 @@ def test_cleaning_gains_on_sound_rows_and_the_test_rows_take_no_part():
     )
     assert cleaning.recommended
     assert after < 0.55 < 0.9 < before
+
+
+def test_a_few_odd_subjects_are_no_wrong_labels():
+    rng = np.random.default_rng(0)
+    subject, level = np.arange(400) // 20, rng.normal(size=20)
+    X = level[subject, None] + rng.normal(0, 0.1, (400, 2))
+    sick = (level > 0) ^ np.isin(np.arange(20), [level.argmax(), level.argmin()])
+    assert not len(error_map("linear", X, sick[subject], groups=subject).suspect_rows)

@@ -12,6 +12,8 @@ FIRST_LOOK = 40  # rows of each class
 LEAST_SHARE = 0.1  # of a class
 MOST_COLUMNS, MOST_CLASSES = 20, 20
 BATCH = 500
+PARALLEL = 1e-5  # one less the cosine
+COMMON_LINE = 0.2  # of the rows that lie between two others
 
 
 def find_made_up(problem: Problem) -> Index:
@@ -32,15 +34,26 @@ def find_made_up(problem: Problem) -> Index:
         problem.rows[problem.truth[problem.rows] == code] for code in range(len(problem.classes))
     ]
     classes = [rows for rows in classes if len(rows) >= FIRST_LOOK / 2]
-    shares = [_between(points[rows], points[thin(rows, FIRST_LOOK)]).mean() for rows in classes]
+    shares = [
+        _lines(points[rows], points[thin(rows, FIRST_LOOK)]).any(axis=1).mean() for rows in classes
+    ]
     if not shares or min(shares) >= LEAST_SHARE:  # then the table is a line, or was interpolated
         return none
     suspects = [rows for rows, share in zip(classes, shares, strict=True) if share >= LEAST_SHARE]
-    return np.sort(np.concatenate([none, *(r[_between(points[r], points[r])] for r in suspects)]))
+    return np.sort(np.concatenate([none, *(r[_are_made_up(points[r])] for r in suspects)]))
 
 
-def _between(points: Floats, asked: Floats) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
-    """Whether two neighbours of each asked point lie in opposite directions from it."""
+def _are_made_up(points: Floats) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
+    """Made-up rows lie on many short lines. A line that many share is a law between columns."""
+    lines = _lines(points, points)
+    between = lines.any(axis=1)
+    some = lines[thin(np.flatnonzero(between), FIRST_LOOK * 5)]
+    parallel = (np.abs(lines @ some.T) > 1 - PARALLEL).sum(axis=1)
+    return np.asarray(between & (parallel <= COMMON_LINE * len(some)))
+
+
+def _lines(points: Floats, asked: Floats) -> Floats:
+    """For each asked point, the direction in which it lies between two neighbours; else zeros."""
     search = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(points)), algorithm="brute").fit(
         points
     )
@@ -52,6 +65,8 @@ def _between(points: Floats, asked: Floats) -> np.ndarray[tuple[int], np.dtype[n
         # A step along one column alone says nothing: rounded values often differ so.
         steps *= ((steps != 0).sum(axis=2) >= min(3, points.shape[1]))[..., None]
         steps /= np.linalg.norm(steps, axis=2, keepdims=True).clip(min=1e-300)
-        found.append((steps @ steps.transpose(0, 2, 1)).min(axis=(1, 2)))
-    # So near that one pair in a million would be by chance.
-    return np.concatenate(found) < min(1e-5, 1e-6 ** (2 / (points.shape[1] - 1))) - 1
+        opposite = (steps @ steps.transpose(0, 2, 1)).min(axis=2)
+        # So near that one pair in a million would be by chance.
+        is_between = opposite.min(axis=1) < min(PARALLEL, 1e-6 ** (2 / (points.shape[1] - 1))) - 1
+        found.append(steps[np.arange(len(batch)), opposite.argmin(axis=1)] * is_between[:, None])
+    return np.concatenate(found)

@@ -210,13 +210,11 @@ def _fewer_rows(gains: Gains, growth: Growth) -> Remedy | None:
             break
         enough = size
     if enough is None:
-        half = max(losses, default=None)
-        words = f"Train on only {half or 0:,} rows"
-        return (
-            None
-            if half is None
-            else Remedy("fewer_rows", losses[half], "no", "measured", words, rows=half)
-        )
+        # Rows that are alike cannot do harm, so an apparent gain from fewer is only luck.
+        if (half := max(losses, default=0)) == 0 or losses[half].value >= MATERIAL * error:
+            return None
+        words = f"Train on only {half:,} rows"
+        return Remedy("fewer_rows", losses[half], "no", "measured", words, rows=half)
     share, seconds = enough / evidence.rows, evidence.fit_seconds * evidence.rows / evidence.size
     return Remedy(
         "fewer_rows",

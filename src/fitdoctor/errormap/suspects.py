@@ -20,11 +20,11 @@ def find_suspects(study: Study, rows: Index, strong: Floats) -> Suspects:
     """Targets that the audit set aside as wild come first, and no value is expected of them."""
     problem, truth = study.problem, study.problem.truth[rows]
     if problem.classifies:
-        doubts = doubt_classes(strong, truth)
+        doubts = doubt_classes(strong, truth, problem.unit_count)
         others = np.where(truth[:, None] == np.arange(strong.shape[1]), -1, strong)
         expected = problem.classes[others.argmax(axis=1)]
     else:
-        doubts, expected = doubt_numbers(strong[:, 0], truth), strong[:, 0]
+        doubts, expected = doubt_numbers(strong[:, 0], truth, problem.unit_count), strong[:, 0]
     named = np.argsort(-doubts, kind="stable")[: np.sum(doubts > 0.5)]
     wild = [int(row) for one in study.wild or () if one.column is None for row in one.rows]
     places = np.array([*wild, *rows[named]], dtype=np.intp)

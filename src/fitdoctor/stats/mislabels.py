@@ -21,7 +21,7 @@ LEVELS = 10
 Mixture = Callable[[Floats, Any], tuple[Floats, Floats]]
 
 
-def doubt_classes(chances: Floats, truth: Any) -> Floats:
+def doubt_classes(chances: Floats, truth: Any, units: float = np.inf) -> Floats:
     """Each row's chance of a wrong label.
 
     Flips put a floor under the disagreement with even the surest predictions (Liu and Tao 2016).
@@ -42,10 +42,10 @@ def doubt_classes(chances: Floats, truth: Any) -> Floats:
         return true, (1 - true) / (classes - 1)
 
     even = scores.flat[np.abs(chances - 0.5).argmin()]
-    return _posterior(mixture, len(truth), [3.0, even], [(0, 30), (-20, 20)])
+    return _posterior(mixture, len(truth), units, [3.0, even], [(0, 30), (-20, 20)])
 
 
-def doubt_numbers(predicted: Floats, truth: Floats) -> Floats:
+def doubt_numbers(predicted: Floats, truth: Floats, units: float = np.inf) -> Floats:
     """Each row's chance of a wrong target.
 
     Sound rows miss by Student's t. A wrong target is any other row's, or lies anywhere far off.
@@ -69,7 +69,7 @@ def doubt_numbers(predicted: Floats, truth: Floats) -> Floats:
         sound = top * (1 + (misses[rows] / width) ** 2 / freedom) ** (-(freedom + 1) / 2)
         return sound, elsewhere[rows]
 
-    return _posterior(mixture, len(truth), [0.3, 0.2], [(-2, 3), (1 / 30, 1 / 3)])
+    return _posterior(mixture, len(truth), units, [0.3, 0.2], [(-2, 3), (1 / 30, 1 / 3)])
 
 
 def growth_with_level(predicted: Floats, losses: Floats, among: Any = True) -> Floats:
@@ -88,7 +88,10 @@ def growth_with_level(predicted: Floats, losses: Floats, among: Any = True) -> F
     return np.asarray((levels / np.median(levels)) ** np.clip(slope, 0, 2))
 
 
-def _posterior(mixture: Mixture, rows: int, start: list[float], bounds: list[Any]) -> Floats:
+def _posterior(
+    mixture: Mixture, rows: int, units: float, start: list[float], bounds: list[Any]
+) -> Floats:
+    """Rows of one group err together, so the evidence counts only so many independent `units`."""
     some = np.linspace(0, rows - 1, min(rows, FITTED_ROWS)).astype(int)
 
     def misfit(values: Floats) -> float:
@@ -99,7 +102,7 @@ def _posterior(mixture: Mixture, rows: int, start: list[float], bounds: list[Any
         optimize.minimize(misfit, [most / 4, *start], bounds=[(0, most), *bounds])
         for most in (0.0, MOST_WRONG)
     )
-    if not len(some) * (clean.fun - mixed.fun) > BY_CHANCE:
+    if not min(len(some), units) * (clean.fun - mixed.fun) > BY_CHANCE:
         return np.zeros(rows)
     share, (sound, wrong) = mixed.x[0], mixture(mixed.x[1:], slice(None))
     return np.asarray(share * wrong / ((1 - share) * sound + share * wrong + 1e-300))

@@ -87,10 +87,12 @@ def _outcome(summary: Summary, treatment: Summary | None, units: Units, states_n
 def _steps(treatment: Summary) -> list[str]:
     """The gain of a lone step is the whole, which has been said."""
     steps = treatment["steps"]
-    return [
-        step["words"] + f" (gains {number(step['gain']['value'])})" * (len(steps) > 1) + "."
-        for step in steps
-    ]
+
+    def gain(step: Summary) -> str:
+        value = real(step["gain"]["value"])
+        return f" (gains {number(value)})" if value > 0 else " (no gain by itself)"
+
+    return [step["words"] + gain(step) * (len(steps) > 1) + "." for step in steps]
 
 
 def _one_line(code: str) -> str:
