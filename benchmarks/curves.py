@@ -129,10 +129,8 @@ def compare(curve, model, X, y, name, values, n_jobs=1):
     varied = {} if curve == "learning" else {"param_name": name, "param_range": values}
     ours = getattr(fd, curve if curve == "surface" else f"{curve}_curve")
     seconds, found = timed(lambda: ours(model, X, y, scoring=scoring, n_jobs=n_jobs, **varied))
-    shared = {
-        "cv": [(s.train, s.validation) for s in found.source.folds.splits],
-        "scoring": scoring,
-    }
+    largest = found.source.cells.grid.splits[-found.source.folds :]
+    shared = {"cv": [(s.train, s.validation) for s in largest], "scoring": scoring}
 
     def learning(estimator):
         return model_selection.learning_curve(estimator, X, y, train_sizes=found.sizes, **shared)[
@@ -176,9 +174,9 @@ def main():
                 measured = compare(curve, model, *make(rows, columns), name, values)
             print_row(f"{label}, {rows:,} x {columns}", curve, goal, *measured)
     if arguments.only.lower() in "default cores":
-        model, data = clone(FOREST).set_params(n_estimators=60), regression(2500, 10)
+        model, data = clone(FOREST).set_params(n_estimators=60), regression(7000, 10)
         measured = compare("learning", model, *data, None, None, n_jobs=-1)
-        print_row("Forest, 2,500 x 10, default cores, cold start", "learning", 1.7, *measured)
+        print_row("Forest, 7,000 x 10, default cores, cold start", "learning", 1.7, *measured)
 
 
 if __name__ == "__main__":
