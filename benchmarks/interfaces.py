@@ -70,7 +70,7 @@ def jobs(frame):
         "forecast": lambda: str(fd.forecast(log["rows"], None, log["error"])),
         "load": lambda: fd.load("saved.json"),
         "to_html()": saved.to_html,
-        "plot()": lambda: saved.plot()[0].figure.savefig(io.BytesIO()),
+        "plot()": lambda: np.ravel(saved.plot())[0].figure.savefig(io.BytesIO()),
     }
     for command in COMMANDS:
         line = [sys.executable, "-m", "fitdoctor", *command.split()]
