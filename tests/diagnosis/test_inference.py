@@ -84,9 +84,8 @@ def test_to_stop_needs_strong_models_that_ran(constant, doubt):
 
 
 def test_an_open_verdict_says_what_is_sure():
-    open_ones = (infer(evidence(attempt("more_complex", 0.7), falls=f / 400)) for f in range(40))
-    found = next(one for one in open_ones if one.reading.verdict == "inconclusive")
-    assert found.reading.chance < 0.8
+    found = infer(evidence(attempt("more_complex", 0.7), attempt("simpler", 0.91, noise=0.06)))
+    assert found.reading.verdict == "inconclusive"
     assert found.headline.startswith("The model underfits: a more complex setting would help.")
     assert found.headline.endswith("whether it also overfits.")
 

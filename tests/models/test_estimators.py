@@ -67,12 +67,12 @@ class NoOpenMP:
 
 sys.meta_path.insert(0, NoOpenMP())
 import fitdoctor as fd
-found = fd.diagnose("linear", *fd.datasets.FRIEDMAN.sample(300), cv=2, n_jobs=1)
+found = fd.diagnose("linear", *fd.datasets.FRIEDMAN.sample(300), n_jobs=1)
 assert not found.run.failures and "ensemble prefixes" in found.run.sweeps
 print(found.verdict)
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert done.stdout.strip() in ("high_bias", "both"), done.stderr
+    assert done.stdout.strip() == "high_bias", done.stderr
 
 
 def exact_fit(x, y, degree, at):
