@@ -22,19 +22,21 @@ PULL = 0.5  # of each column's log scale towards their mean
 SHRINK = 0.02  # the penalty that keeps the calibration finite on separable classes
 
 
-def _distances(left: Floats, right: Floats) -> Floats:
-    squares = (-2 * left) @ right.T
-    squares += (left**2).sum(axis=1)[:, None]
-    squares += np.einsum("ij,ij->i", right, right)
-    return np.sqrt(squares.clip(min=0, out=squares), out=squares)
+def _distances(left: Floats, right: Floats) -> Iterator[Floats]:
+    """In blocks of rows that stay in the processor's cache. One product gives their squares."""
+    left = np.c_[-2 * left, (left**2).sum(axis=1), np.ones(len(left))]
+    right = np.c_[right, np.ones(len(right)), (right**2).sum(axis=1)].T.copy()
+    step = max(BLOCK_CELLS // right.shape[1], 16)
+    for start in range(0, len(left), step):
+        squares = left[start : start + step] @ right
+        yield np.sqrt(np.abs(squares, out=squares), out=squares)
 
 
 def _matern(left: Floats, right: Floats) -> Iterator[Floats]:
-    """The kernel in blocks of rows that stay in the processor's cache."""
-    step = max(BLOCK_CELLS // len(right), 16)
-    for start in range(0, len(left), step):
-        distances = _distances(left[start : start + step], right)
-        yield np.exp(-distances) * (1 + distances)
+    for distances in _distances(left, right):
+        kernel = 1 + distances
+        kernel *= np.exp(np.negative(distances, out=distances), out=distances)
+        yield kernel
 
 
 def _inverse(kernel: Floats, noise: Floats) -> Floats:
@@ -51,7 +53,7 @@ def _tune(X: Floats, targets: Floats, weights: Floats) -> tuple[Floats, float]:
     steps, before = np.r_[np.full(X.shape[1], 0.3), 0.6], np.zeros(len(logs))
     for _ in range(TUNING_STEPS):
         scaled, noise = X * np.exp(logs[:-1]), np.exp(logs[-1]) / weights
-        distances = _distances(scaled, scaled)
+        distances = np.concatenate(list(_distances(scaled, scaled)))
         decay = np.exp(-distances)
         inverse = _inverse((1 + distances) * decay, noise)
         duals = inverse @ targets

@@ -10,43 +10,32 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from fitdoctor.models.scaling import (
-    Floats,
-    SoftScaler,
-    counted_rows,
-    is_measured,
-    later_input,
-    merged_rows,
-)
+from fitdoctor.models.scaling import Floats, SoftScaler, counted_rows, later_input, merged_rows
 
 Singles = NDArray[np.float32]
 
 RATE, WARM_UP = 0.01, 0.1
 BATCH = 128
 LEAST_STEPS, MOST_STEPS = 60, 2500
-MOST_RAMPS = 200
 
 
 class _Network(BaseEstimator):  # type: ignore[misc]
-    """ReLU layers trained by AdamW. With `bins`, each measured column also enters as ramps between
-    its quantiles (Gorishniy, Rubachev and Babenko 2022).
-    """
+    """ReLU layers trained by AdamW."""
 
     def __init__(
-        self, width: int = 96, depth: int = 2, epochs: int = 40, decay: float = 1.0, bins: int = 0
+        self, width: int = 96, depth: int = 2, epochs: int = 40, decay: float = 0.3
     ) -> None:
         self.width = width
         self.depth = depth
         self.epochs = epochs
         self.decay = decay
-        self.bins = bins
 
     def _train(self, X: Floats, targets: Floats, weights: Floats, start: Any) -> None:
         steps = max(self.epochs * len(X) // BATCH, LEAST_STEPS)
         X, targets, weights = merged_rows(X, targets, weights)
         self.scaler_ = SoftScaler().set_output(transform="default").fit(X)
-        self.ramps_ = _ramps(X, self.bins)
-        inputs, wanted, rng = self._inputs(X), targets.astype(np.float32), np.random.default_rng(0)
+        inputs, wanted = self.scaler_.transform(X).astype(np.float32), targets.astype(np.float32)
+        rng = np.random.default_rng(0)
         sizes = [inputs.shape[1], *[self.width] * self.depth, wanted.shape[1]]
         shapes = [(before + 1, after) for before, after in pairwise(sizes)]
         # One flat array of each, so that a step of the optimiser is a few calls.
@@ -76,11 +65,6 @@ class _Network(BaseEstimator):  # type: ignore[misc]
     def _link(self, output: Any) -> Any:
         return softmax(output, axis=1) if isinstance(self, ClassifierMixin) else output
 
-    def _inputs(self, X: Floats) -> Singles:
-        at, low, high = self.ramps_
-        ramps = ((X[:, at.astype(int)] - low) / (high - low)).clip(0, 1) - 0.5
-        return np.hstack([self.scaler_.transform(X), ramps], dtype=np.float32)
-
     def _activations(self, inputs: Any) -> list[Any]:
         values = [inputs]
         for layer in self.layers_:
@@ -89,8 +73,9 @@ class _Network(BaseEstimator):  # type: ignore[misc]
         return values
 
     def _output(self, X: Any) -> Floats:
-        inputs = self._inputs(later_input(self, X))
-        return np.asarray(self._link(self._activations(inputs.astype(np.float64))[-1]))
+        X = later_input(self, X)
+        inputs = self.scaler_.transform(X)
+        return np.asarray(self._link(self._activations(inputs)[-1]))
 
 
 class NetworkRegressor(RegressorMixin, _Network):  # type: ignore[misc]
@@ -131,11 +116,3 @@ class NetworkClassifier(ClassifierMixin, _Network):  # type: ignore[misc]
 def _views(flat: Singles, shapes: list[tuple[int, int]]) -> list[Singles]:
     pieces = np.split(flat, np.cumsum([rows * columns for rows, columns in shapes])[:-1])
     return [piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)]
-
-
-def _ramps(X: Floats, bins: int) -> Floats:
-    """[column, start or end; ramp]"""
-    measured = np.flatnonzero(is_measured(X))
-    shares = np.linspace(0, 1, min(bins, MOST_RAMPS // max(len(measured), 1)) + 1)
-    edges = {at: np.unique(np.quantile(X[:, at], shares)) for at in measured}
-    return np.reshape([(at, *ends) for at in edges for ends in pairwise(edges[at])], (-1, 3)).T

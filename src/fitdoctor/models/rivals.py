@@ -72,7 +72,8 @@ def rivals(preparation: Preparation, classes: int, rows: int, objective: Objecti
         found.append(Rival("extremely randomised trees", model, takes_sparse=sparse))
     if rows >= MANY_ROWS:
         network = NetworkClassifier if classify else NetworkRegressor
-        found.append(Rival("a small network", chain(derived, network(decay=0.3, bins=6))))
+        epochs = (12, 40) if rows <= MOST_FOR_GAUSSIAN else (40,)  # few rows are soon memorised
+        found.append(Rival("a small network", chain(derived, network()), "epochs", epochs))
     return found
 
 
