@@ -1,11 +1,13 @@
-PYTHON ?= python3
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 VENV ?= .venv
 BIN = $(VENV)/bin
 PINS ?= --constraint constraints.txt
-INSTALL = $(BIN)/python -m pip install --quiet --no-compile $(PINS)
+INSTALL = $(BIN)/python -m pip install --quiet --no-compile
+# imbalanced-learn works with this release, but a dependency of its does not allow it yet.
+PAST_THE_PINS ?= scikit-learn==1.10.0
 EXTRAS_test = [test]
 EXTRAS_lint = [lint]
-OLDEST = VENV=.venv-oldest PINS="--constraint constraints-oldest.txt"
+OLDEST = PYTHON=python3.11 VENV=.venv-oldest PINS="--constraint constraints-oldest.txt" PAST_THE_PINS=
 # What touches the other libraries most closely.
 CORE = tests/tables tests/test_reference.py tests/curves/test_curves.py tests/engine/test_cache.py \
 	tests/models/test_wrappers.py tests/report/test_page.py
@@ -37,5 +39,6 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/has-%: pyproject.toml constraints.txt constraints-oldest.txt | $(BIN)/python
-	$(INSTALL) --editable ".$(EXTRAS_$*)"
+	$(INSTALL) $(PINS) --editable ".$(EXTRAS_$*)"
+	$(if $(PAST_THE_PINS),$(INSTALL) --no-deps $(PAST_THE_PINS))
 	touch $@

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import SupportsInt
 
 # Control characters, line separators, direction overrides and halves of surrogate pairs.
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -22,7 +23,7 @@ FLAGS = {name: name.replace("_", "-") for name in _ALIKE.split()} | {
 }  # fmt: skip
 
 
-def count(many: int, noun: str) -> str:
+def count(many: SupportsInt, noun: str) -> str:
     plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
     return f"{many:,} {noun if many == 1 else plural}"
 

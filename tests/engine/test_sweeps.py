@@ -255,3 +255,13 @@ def test_shared_steps_score_training_rows_as_a_pipeline_does(last):
     np.testing.assert_allclose(
         fd.validation_curve(model, X, y, **options), validation_curve(model, X, y, **options)
     )
+
+
+@pytest.mark.parametrize("kind", [ensemble.RandomForestRegressor, ensemble.ExtraTreesRegressor])
+def test_a_forest_with_native_categories_gives_the_numbers_of_refits(kind):
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.random(120), rng.choice([10, 20, 30, 50], 120)]
+    y, model = X[:, 0] + np.sin(X[:, 1]), kind(categorical_features=[1], random_state=0)
+    over = {"param_name": "n_estimators", "param_range": [2, 5], "cv": KFold(3), "scoring": "r2"}
+    found = fd.validation_curve(model, X, y, n_jobs=1, **over)
+    np.testing.assert_allclose(found[:], validation_curve(model, X, y, **over))

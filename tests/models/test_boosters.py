@@ -160,3 +160,10 @@ def test_lightgbms_rounds_give_refits_numbers_under_any_link(classes, options):
     curve = fd.validation_curve(model, X, y, **same)
     assert "ensemble prefixes" in curve.run.sweeps
     np.testing.assert_allclose([*curve], model_selection.validation_curve(model, X, y, **same))
+
+
+def test_a_knob_that_is_searched_under_an_alias_is_left_to_the_search():
+    search = model_selection.GridSearchCV(LGBMRegressor(), {"min_data_in_leaf": [2, 9]})
+    names = [knob.short_name for knob in find_knobs(search, X, y, 100)]
+    assert "reg_lambda" in names
+    assert "min_child_samples" not in names

@@ -21,6 +21,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.feature_selection import RFE
 from sklearn.linear_model import Ridge
+from sklearn.metrics import make_scorer, r2_score
 from sklearn.multiclass import OneVsOneClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -150,9 +151,15 @@ with warnings.catch_warnings(action="ignore"):
     CASES = list(islice(cases(), None if os.getenv("FITDOCTOR_CONFORMANCE") == "all" else SAMPLE))
 
 
+def r2_in_double_precision(y, predicted):
+    """scikit-learn 1.10 rounds the target to the precision of the predictions."""
+    return r2_score(y, predicted.astype(float))
+
+
 def assert_same_curve(curve, model, X, y, **options):
     options |= {"cv": FOLDS, "n_jobs": 1, "scoring": "accuracy" if is_classifier(model) else "r2"}
-    expected = getattr(model_selection, curve)(model, X, y, **options)[-2:]
+    exact = {} if is_classifier(model) else {"scoring": make_scorer(r2_in_double_precision)}
+    expected = getattr(model_selection, curve)(model, X, y, **options | exact)[-2:]
     np.testing.assert_allclose(
         getattr(fd, curve)(model, X, y, **options)[-2:], expected, 1e-5, 1e-7
     )

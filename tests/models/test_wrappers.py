@@ -152,7 +152,7 @@ def test_inner_folds_that_cannot_be_replaced_stay(model):
 
 def test_a_sampler_in_a_pipeline(diagnosed):
     found = diagnosed(with_sampler(StandardScaler(), SMOTE(), LogisticRegression()), *UNEVEN)
-    assert found.validation_curve.param_name == "logisticregression__C"
+    assert found.validation_curve.param_name.startswith("logisticregression__")
 
 
 def test_a_default_stack_can_learn_the_log_of_the_target(diagnosed):
@@ -189,3 +189,11 @@ def test_a_value_past_the_edge_that_the_model_refuses_only_loses(diagnosed):
         GridSearchCV(DecisionTreeRegressor(), grid, error_score="raise", cv=2), X, X[:, 0]
     )
     assert any("edge" in finding.message for finding in found.findings)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_c_can_be_named_where_alpha_has_replaced_it(diagnosed):
+    found = diagnosed(LogisticRegression(), X, y > np.median(y), param_name="C")
+    curve = found.validation_curve
+    assert curve.param_name == "C"
+    assert curve.train_errors[0].mean() > curve.train_errors[-1].mean()

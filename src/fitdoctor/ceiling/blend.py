@@ -130,7 +130,7 @@ def _learn(trials: Trials, stack: Floats, rows: Index, offsets: list[bool]) -> t
 
     def loss(predicted: Floats) -> Floats:
         allowed = predicted if lowest is None else predicted.clip(min=lowest)
-        return objective.losses(truth, allowed) @ weights
+        return np.asarray(objective.losses(truth, allowed) @ weights)
 
     shares = _greedily(factors[:, None] * stack + shifts[:, None], loss)
     scaled = (shares * factors).round(6).tolist()
@@ -156,7 +156,7 @@ def _with_favour(trials: Trials, rule: Any, chances: Floats, rows: Index) -> Any
         return rule
     odds, labels = problem.class_counts.max() / problem.class_counts, problem.classes.tolist()
     scores = {}
-    for power in FAVOUR:
+    for power in FAVOUR.tolist():
         rule.favour = dict(zip(labels, (_round(one, 2) for one in odds**power), strict=True))
         called = rule.call(chances, problem.classes)
         scores[power] = score_calls(trials.metric, problem, rows, called), rule.favour

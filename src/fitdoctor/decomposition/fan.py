@@ -70,7 +70,8 @@ class NoisyRefits:
             raise InputError("This needs X to be dense numbers, without words or dates.") from None
 
     def points_along(self, x_range: tuple[float, float] | None) -> Floats:
-        return np.linspace(*(x_range or (np.nanmin(self.X), np.nanmax(self.X))), POINTS)
+        low, high = x_range or (float(np.nanmin(self.X)), float(np.nanmax(self.X)))
+        return np.linspace(low, high, POINTS)
 
     def predict(
         self, at: Floats, noise: Any, rounds: int, seed: int, method: str = PREDICT

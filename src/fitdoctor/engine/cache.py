@@ -48,7 +48,8 @@ class Cache:
             self._open()
 
     def _open(self) -> None:
-        self._database = database = sqlite3.connect(self.path, PATIENCE, isolation_level=None)
+        database = sqlite3.connect(self.path, timeout=PATIENCE, isolation_level=None)
+        self._database = database
         (found,) = database.execute("PRAGMA user_version").fetchone()
         if found not in (0, FORMAT):
             raise sqlite3.DatabaseError(f"it has format {found}, and this release reads {FORMAT}")

@@ -53,7 +53,7 @@ class DerivedFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             for at in [at for at in strongest if at in measured][:MOST_CURVED]:
                 self._bend(X, at)
         elif "spline" in self.kinds and measured.size:
-            self._bend(X, measured[curvature(X, y, self.classify)[measured].argmax()])
+            self._bend(X, int(measured[curvature(X, y, self.classify)[measured].argmax()]))
         return self
 
     def _bend(self, X: Floats, at: int) -> None:

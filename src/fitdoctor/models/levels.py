@@ -67,8 +67,8 @@ class TargetMeans:
         """A row per code, and the training rows' values: if cross-fitted, from other rows only."""
         levels = codes.max() + 2  # one more, with no rows, for those that training never saw
         cells = self.folds * levels + codes
-        sums = np.stack([np.bincount(cells, one, FOLDS * levels) for one in self.summed], axis=-1)
-        sums = sums.reshape(FOLDS, levels, -1)
+        flat = np.stack([np.bincount(cells, one, FOLDS * levels) for one in self.summed], axis=-1)
+        sums = flat.reshape(FOLDS, levels, -1)
         table = _shrunk(total := sums.sum(axis=0))
         return table, _shrunk(total - sums)[self.folds, codes] if cross_fit else table[codes]
 

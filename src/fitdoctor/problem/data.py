@@ -85,7 +85,7 @@ def class_codes(classes: NDArray[Any], labels: Any) -> Index:
     """Each label's position in the sorted `classes`, or -1."""
     labels = np.asarray(labels)
     codes = np.searchsorted(classes, labels).clip(max=len(classes) - 1)
-    return np.where(classes[codes] == labels, codes, -1)
+    return np.asarray(np.where(classes[codes] == labels, codes, -1))
 
 
 def check_problem(

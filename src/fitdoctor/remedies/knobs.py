@@ -32,7 +32,7 @@ def single_knobs(start: Start) -> Iterator[Contest]:
     problem, named = start.study.problem, start.named
     penalty = traits.with_penalty(start.model) if not problem.fit_params else {}
     model = with_setting(start.model, penalty)
-    knobs = find_knobs(model, problem.X, problem.y, start.trial.size)
+    knobs = find_knobs(model, problem.X, problem.y, start.trial.size, named.name if named else "")
     knobs = [*filter(None, [named]), *(k for k in knobs if not named or k.name != named.name)]
     by_kind: dict[Kind, list[list[Change]]] = defaultdict(list)
     waiting: list[Change] = []
@@ -99,8 +99,9 @@ def wider_searches(start: Start) -> Iterator[Contest]:
     for prefix, search, searched, upper in edges(start):
         more = searched.beyond(upper)
         inner = getattr(search, "estimator", None)
+        size = start.trial.size // 2
         knobs = (
-            [] if inner is None else find_knobs(inner, problem.X, problem.y, start.trial.size // 2)
+            [] if inner is None else find_knobs(inner, problem.X, problem.y, size, searched.name)
         )
         knob = next((knob for knob in knobs if knob.name == searched.name), None)
         family, grows = "regularization", searched.name != "alpha"

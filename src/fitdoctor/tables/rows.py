@@ -113,7 +113,7 @@ def _captions(grid: Grid, lone: Mask, headers: Mask, among_values: bool) -> Mask
 def _closing_summaries(grid: Grid, skipped: Mask) -> Mask:
     """The last rows, for as long as they start with a "Total" that is no label of their column."""
     found = np.zeros(len(grid), bool)
-    for row in np.flatnonzero(~skipped)[:-5:-1]:
+    for row in np.flatnonzero(~skipped)[:-5:-1].tolist():
         cells = grid.texts(row, row + 1)[0]
         place, word = next(((place, cell) for place, cell in enumerate(cells) if cell), (0, ""))
         if word and (not _SUMMARY.fullmatch(word) or among(grid.cells[place][:row], [word]).any()):

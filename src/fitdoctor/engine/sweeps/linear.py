@@ -198,7 +198,7 @@ class LinearSweep(Sweep):
     def _targets(problem: Problem) -> Floats:
         if problem.task == "regression":
             return problem.truth[:, None]
-        signs = np.where(problem.truth[:, None] == np.arange(len(problem.classes)), 1.0, -1.0)
+        signs: Floats = 2.0 * (problem.truth[:, None] == np.arange(len(problem.classes))) - 1
         return signs[:, 1:] if len(problem.classes) == 2 else signs
 
     def answers(self, subset: Subset, wanted: list[int]) -> Iterator[Answers]:

@@ -145,10 +145,10 @@ class Shape:
         return True
 
 
-def find_knobs(estimator: Any, X: Any, y: Any, rows: int) -> list[Knob]:
+def find_knobs(estimator: Any, X: Any, y: Any, rows: int, wanted: str = "") -> list[Knob]:
     """Each with its values from the simplest to the most flexible, for fits on so many rows."""
     knobs = []
-    for name, declared, current, shape in _declared(estimator, X, y, rows):
+    for name, declared, current, shape in _declared(estimator, X, y, rows, wanted):
         if not _is_number(declared.unit, current):
             continue
         values = [value for value in declared.values if shape.suits(declared, value)]
@@ -167,7 +167,7 @@ def choose_knob(
     """What the user named, with the family's main knob and its range filling any gap."""
     name = None if name is None else resolve_parameter(estimator, name)
     if name is None or values is None:
-        knobs = find_knobs(estimator, X, y, rows)
+        knobs = find_knobs(estimator, X, y, rows, name or "")
         if (knob := next((knob for knob in knobs if name in (None, knob.name)), None)) is None:
             raise InputError(
                 "fitdoctor knows no parameter of this model. Name one and give its values "
@@ -203,6 +203,7 @@ def _declared(
     for prefix, part in parts(estimator):
         searched |= {f"{prefix}estimator__{name}" for name in searched_names(part)}
         library = library_of(part)
+        part = library.tuned_by(part, {name.removeprefix(prefix) for name in (wanted, *searched)})
         # Inner folds, and pairs of classes, leave the models inside fewer rows.
         share = 0.5 ** sum(prefix.startswith(start) for start in shrunk)
         if inner_models(part) and (hasattr(part, "cv") or type(part).__name__.startswith("OneVsO")):
@@ -210,7 +211,8 @@ def _declared(
         ranges = library.ranges(part) + (SIZE,) * (wanted == prefix + SIZE.name)
         for declared in ranges:
             name = prefix + library.spelling(part, declared.name)
-            if not any(name == one or name.startswith(f"{one}__") for one in searched):
+            names = {name, *(prefix + alias for alias in library.aliases(declared.name))}
+            if not any(one in names or name.startswith(f"{one}__") for one in searched):
                 current = library.value(part, declared.name, declared.default)
                 shape = Shape(estimator, prefix, X, y, int(rows * share))
                 found.append((name, declared, current, shape))

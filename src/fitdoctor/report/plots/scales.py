@@ -35,7 +35,7 @@ def error_axis(ax: Axes, label: str, errors: Any, *others: Any, baseline: Any = 
     else:
         # An error of zero or less gives no scale to call the others wild by.
         reach = max(LINEAR_REACH * least, 3 * middle) if least > 0 else np.inf
-        bottom, top = shown.min(), min(shown.max(), reach)
+        bottom, top = shown.min(), np.minimum(shown.max(), reach)
         margin = 0.06 * ((top - bottom) or abs(top) or 1)
         ax.set_ylim(bottom - margin, top + margin)
     plain_ticks(ax.yaxis)
@@ -67,7 +67,7 @@ def parameter_axis(ax: Axes, name: str, values: Sequence[Any]) -> Floats:
     places = np.arange(len(values))
     every = -(-len(values) // MOST_TICKS) if any(map(is_number, values)) else 1
     ticks = places[::-every][::-1]  # from the end, where None tends to be
-    labels = [literal(setting(values[tick]), 24) for tick in ticks]
+    labels = [literal(setting(values[tick]), 24) for tick in ticks.tolist()]
     is_tight = len(labels) * max(map(width, labels)) > ROOM_FOR_LABELS
     ax.set_xticks(ticks, labels, rotation=30 * is_tight, ha="right" if is_tight else "center")
     ax.set(xlabel=literal(name), xlim=(-0.5, len(values) - 0.5))

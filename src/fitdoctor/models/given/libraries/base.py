@@ -1,7 +1,7 @@
 """What fitdoctor must know about a library's models."""
 
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
@@ -117,6 +117,10 @@ class Library:
     def spelled(self, model: Any, **setting: Any) -> Setting:
         params = model.get_params(deep=False)
         return {self._spelling(params, name): value for name, value in setting.items()}
+
+    def tuned_by(self, model: Any, names: Collection[str]) -> Any:
+        """The same model, with its knobs under these names, where it may have them under others."""
+        return model
 
     def ranges(self, model: Any) -> tuple[Range, ...]:
         """The first is the one that a validation curve shows."""

@@ -1,6 +1,6 @@
 """scikit-learn's models, and fitdoctor's own."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from numbers import Real
 from typing import Any
 
@@ -19,6 +19,7 @@ from sklearn import (
     svm,
     tree,
 )
+from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.utils import check_array
 from sklearn.utils.validation import has_fit_parameter
@@ -136,6 +137,11 @@ class ScikitLearn(base.Library):
     def owns(self, model: Any) -> bool:
         return _is_ours(type(model)) or bool(self.ranges(model))
 
+    def tuned_by(self, model: Any, names: Collection[str]) -> Any:
+        if "C" in names and isinstance(model, linear_model.LogisticRegression) and not has_c(model):
+            return clone(model).set_params(C=1 / model.alpha if model.alpha else np.inf)
+        return model
+
     def ranges(self, model: Any) -> tuple[Range, ...]:
         if isinstance(model, linear_model.LogisticRegression) and not has_c(model):
             return (penalty("alpha", half_decades(5, -4), "penalty"),)
@@ -161,7 +167,8 @@ class ScikitLearn(base.Library):
 
     def prefixes(self, model: Any) -> tuple[str, Prefixes] | None:
         if type(model) in FORESTS:
-            return None if model.oob_score else ("n_estimators", _forest)
+            encodes = getattr(model, "categorical_features", None) is not None  # before its trees
+            return None if model.oob_score or encodes else ("n_estimators", _forest)
         if type(model) in BOOSTERS + HISTOGRAM_BOOSTERS:
             return ("n_estimators" if type(model) in BOOSTERS else "max_iter"), _staged
         return None
