@@ -45,7 +45,7 @@ class Converter:
         way = min(readings.proven or readings.values)
         if len(readings.proven) != 1 and readings.two_ways.any():
             way = self._mark(column, role) if kind == "number" else self._order(column, role)
-        return readings.under(way).take(column.codes)
+        return readings.under(way)[column.codes]  # type: ignore[no-any-return]
 
     def _mark(self, column: Parsed, role: Role) -> str:
         numbers, separator = column.readings, self.grid.separator
