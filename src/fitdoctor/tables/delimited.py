@@ -77,7 +77,7 @@ def _sniff(head: str, separator: str | None) -> Dialect:
 
 def _outline(head: str) -> str:
     """The lines without the prose, units and padding that clevercsv would take for structure."""
-    head = re.sub(r'(?<![^\s,;|])"(?:[^"]|"")*+"(?![^\s,;|])', '"q"', head)
+    head = re.sub(r'(?<![^\s,;|])"(?>[^"]|"")*+"(?![^\s,;|])', '"q"', head)
     head = re.sub(r"""[^\w\s,;|.'"\\-]|(?<=\w)'(?=\w)|\\(?!")""", "", head)
     lines = [line[:500] for line in head.split("\n")[:40] if line]
     spaced = sum(len(line.split()) > 1 for line in lines) > 0.9 * len(lines)
@@ -153,9 +153,10 @@ def _quotes(data: bytes, dialect: Dialect, only_long: bool = False) -> Iterator[
     )
     run, short_run = f"[^{quote}{slash}]*+", rf"[^{quote}{slash}\n]*+"
     within, closing = f"(?<=[^{edge}]{quote})", f"({quote}(?= *(?![^{edge}])))?{quote}?"
-    cell = f"{quote}(?:{within}|{run}(?:(?:{pair}){run})*+{closing})"
-    short = f"{quote}(?:{within}|{short_run}(?:(?:{pair}){short_run})*+{quote})"
-    pattern = rf"(?:[^{quote}]*+{short})*+[^{quote}]*+({cell}|\Z)" if only_long else f"({cell})"
+    # Before Python 3.11.5, a possessive repeat loses its place unless its group is atomic.
+    cell = f"{quote}(?:{within}|{run}(?>(?:{pair}){run})*+{closing})"
+    short = f"{quote}(?:{within}|{short_run}(?>(?:{pair}){short_run})*+{quote})"
+    pattern = rf"(?>[^{quote}]*+{short})*+[^{quote}]*+({cell}|\Z)" if only_long else f"({cell})"
     return re.finditer(pattern.encode(), data)
 
 

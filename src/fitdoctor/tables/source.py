@@ -45,10 +45,10 @@ NOT_READ = {
     "SPSS or SAS data": rb"\$FL[23]@|\0{12}\xc2\xea|HEADER RECORD\*",
     "ORC, Avro, Feather 1 or an Arrow stream": rb"ORC.{0,99}\0|Obj\x01|FEA1\0|\xff{4}",
     "PDF": rb"%PDF-",
-    "ARFF": rb"(\s*%[^\n]*\n)*+\s*(?i:@relation)\s",
+    "ARFF": rb"(?>\s*%[^\n]*\n)*+\s*(?i:@relation)\s",
     "LIBSVM": rb"[-+.\d]+( \d+:[-+.\de]+){2,} *\r?\n",
     "a Git LFS pointer": rb"version https://git-lfs",
-    "JSON": rb'((#|//|```)[^\n]*\n)*+\s*(\[\s*[\[{]|\{\s*")',
+    "JSON": rb'(?>(#|//|```)[^\n]*\n)*+\s*(\[\s*[\[{]|\{\s*")',
     "HTML or XML": rb"\s*<([!?]|html[ >]|[^<>]*>(?![,;\t|]).{0,4000}?(</\w|/>))",
 }
 
