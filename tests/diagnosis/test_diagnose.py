@@ -13,7 +13,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import (
     balanced_accuracy_score,
     make_scorer,
@@ -25,6 +25,7 @@ from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
 from spies import HERE, Line
 
@@ -170,6 +171,20 @@ def test_a_difference_between_columns_is_found():
     )
     assert remedy.recommended
     assert "g - r" in remedy.words
+
+
+@pytest.mark.parametrize(
+    ("model", "rows_help"),
+    [(Ridge(1000), True), (Lasso(0.6), False), (SVR(C=0.003), None)],
+    ids=["on the summed loss", "on the mean loss", "of a kernel"],
+)
+def test_too_strong_a_penalty_is_no_overfitting(model, rows_help):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500, 4))
+    found = fd.diagnose(model, X, X[:, 0] + rng.normal(0, 0.4, 500), n_jobs=1)
+    rows = next(r for r in found.remedies if r.kind == "more_rows" and r.estimator is None)
+    assert found.verdict == "high_bias"
+    assert rows_help in (rows.recommended, None)
 
 
 def test_useless_columns_are_dropped():

@@ -12,7 +12,7 @@ import numpy as np
 from fitdoctor.arrays import Floats
 from fitdoctor.diagnosis.evidence import Among, Attempt, Evidence
 from fitdoctor.stats.estimate import Estimate
-from fitdoctor.stats.folds import Measured
+from fitdoctor.stats.folds import Measured, typical
 from fitdoctor.stats.jackknife import luck, normal_draws, selection_bias
 
 # The jackknife sees the luck of the validation rows. Folds share their training rows, whose luck
@@ -65,6 +65,16 @@ class Gains:
         return lowest - 1e-5 * (
             float(np.nanmin(values[[-1]]) - lowest) or 1.0
         )  # a perfect fit's rounding
+
+    @cached_property
+    def memorised(self) -> float:
+        """The share of its error that the given model is spared on its own training rows."""
+        curve = self.evidence.curve
+        train, validation = (
+            typical(errors[-1]) - self.floor
+            for errors in (curve.train_errors, curve.validation_errors)
+        )
+        return float(np.clip(1 - train / validation, 0, 1))
 
     def log_error(self, error: Measured) -> Floats:
         return np.log(np.maximum(error.jackknife - self.floor, 1e-300))

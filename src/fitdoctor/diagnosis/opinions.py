@@ -23,14 +23,10 @@ def departures(gains: Gains, start: float, end: float) -> dict[str, float]:
         return found | {"penalty": eased - forecast} if eased > BINDS else found
     if evidence.knob_unit == "neighbours" and np.isfinite(nearer := _along_knob(gains, start, end)):
         return found | {"neighbours": nearer - forecast}
-    # The better a model fits its own rows than new ones, the more it learns like the strongest.
-    train, validation = (
-        typical(errors[-1]) - gains.floor
-        for errors in (evidence.curve.train_errors, evidence.curve.validation_errors)
-    )
+    # The more a model memorises, the more it learns like the strongest.
     limit = LARGEST_DEPARTURE * log(end / start)
     apart = np.clip(np.mean(ceiling_falls(gains, start, end)) - forecast, -limit, limit)
-    return found | {"ceiling": float(np.nan_to_num(np.clip(1 - train / validation, 0, 1) * apart))}
+    return found | {"ceiling": float(np.nan_to_num(gains.memorised * apart))}
 
 
 def improved_fall(gains: Gains, start: float, end: float) -> float:

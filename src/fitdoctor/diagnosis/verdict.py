@@ -48,10 +48,15 @@ def read(
     is recommended, so it cannot disagree with them.
     """
     evidence = gains.evidence
-    bias, variance = _sides(singles, best, growth.gain, evidence.parts)
+    # More rows also ease a penalty, and fewer columns sharpen a kernel. They cure variance only
+    # where the model memorises.
+    by_rows = growth.gain.shares * np.fmin(gains.memorised / max(growth.gain.share, 1e-9), 1)
+    bias, variance = _sides(singles, best, by_rows, evidence.parts)
     advised = [r for r in remedies if r.recommended and r.kind != "fewer_rows"]
     kinds = {r.kind for r in advised if r.estimator is not None or r.kind == "more_rows"}
     for_given = any(r.kind == "more_rows" and r.estimator is None for r in advised)
+    if gains.memorised < MATERIAL:
+        kinds, for_given = kinds - {"fewer_features"}, False
     least = np.maximum(MATERIAL, DWARFED * np.maximum(bias, variance))
     biased = (bias > least) | bool(kinds & {*CUT_BIAS}) | (growth.better_history is not None)
     varies = (variance > least) | bool(kinds & {*CUT_VARIANCE}) | for_given
@@ -86,7 +91,7 @@ def read(
 
 
 def _sides(
-    singles: Mapping[Attempt, Gain], best: Gain | None, more_rows: Gain, parts: Decomposition | None
+    singles: Mapping[Attempt, Gain], best: Gain | None, by_rows: Floats, parts: Decomposition | None
 ) -> tuple[Floats, Floats]:
     """Draws of each side, as shares of the error."""
 
@@ -107,6 +112,4 @@ def _sides(
             for stream, part in ((2, parts.bias), (3, parts.variance))
         )
         of_variance = variance / (bias + variance)
-    return richer + (1 - of_variance) * rest, np.maximum(
-        more_rows.shares, steadier + of_variance * rest
-    )
+    return richer + (1 - of_variance) * rest, np.maximum(by_rows, steadier + of_variance * rest)

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from typing import Any
 
 import cloudpickle
 from joblib import parallel_config
+from joblib.externals.loky import process_executor
 from sklearn import config_context, get_config
 
 from fitdoctor.engine.grid import Piece
@@ -48,6 +50,8 @@ def greet() -> None:
 def follow_parent() -> None:
     """Leave Ctrl-C to the parent, and do not outlive it, even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # loky would take a large table's subsets for a leak, and replace the worker with a warning.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     # As noted when this process was made: by now, it may have been handed to another parent.
     parent: Any = multiprocessing.parent_process()
 

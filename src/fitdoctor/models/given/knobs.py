@@ -152,7 +152,7 @@ def find_knobs(estimator: Any, X: Any, y: Any, rows: int, wanted: str = "") -> l
         if not _is_number(declared.unit, current):
             continue
         values = [value for value in declared.values if shape.suits(declared, value)]
-        if declared.unit == "penalty" and 0 < current < inf and not 1e-3 <= current <= 1e2:
+        if "penalty" in declared.unit and 0 < current < inf and not 1e-3 <= current <= 1e2:
             values += [float(f"{current * factor:.1g}") for factor in half_decades(-3, 3)]
         by_size = {shape.size(declared.unit, value): value for value in (*values, current)}
         knob = _knob(name, declared, current, shape, list(by_size.values()))

@@ -16,7 +16,7 @@ Setting = Mapping[str, Any]  # parameters by their full names; the name "" is th
 Prefixes = Callable[[Any, str, Any, list[int]], Any]  # fitted, method, X, sizes -> [size, row]
 Unit = Literal[
     "plain", "rounds", "depth", "leaf rows", "neighbours", "columns", "components", "degree",
-    "gamma", "penalty",
+    "gamma", "penalty", "penalty per row",
 ]  # fmt: skip
 
 

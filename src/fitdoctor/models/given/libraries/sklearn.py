@@ -49,11 +49,10 @@ HISTOGRAM_BOOSTERS = (
     ensemble.HistGradientBoostingRegressor,
     ensemble.HistGradientBoostingClassifier,
 )
-PENALISED = (
-    linear_model.Ridge,
-    linear_model.RidgeClassifier,
+PENALISED = (linear_model.Ridge, linear_model.RidgeClassifier, linear_model.HuberRegressor)
+# Their penalty is added to the mean loss, not to the sum, so more rows do not outweigh it.
+PENALISED_PER_ROW = (
     linear_model.ElasticNet,
-    linear_model.HuberRegressor,
     linear_model.PoissonRegressor,
     linear_model.GammaRegressor,
     linear_model.TweedieRegressor,
@@ -79,9 +78,10 @@ FAMILIES: list[tuple[tuple[type, ...], tuple[Range, ...]]] = [
     ((decomposition.PCA,), (complexity("n_components", (*WIDTHS, None), "components"),)),
     ((feature_selection.RFE,), (complexity("n_features_to_select", WIDTHS, "components"),)),
     (PENALISED, (ALPHA,)),
+    (PENALISED_PER_ROW, (penalty("alpha", ALPHA.values, "penalty per row"),)),
     (
         (linear_model.SGDRegressor, linear_model.SGDClassifier),
-        (penalty("alpha", half_decades(1, -6), "penalty"),),
+        (penalty("alpha", half_decades(1, -6), "penalty per row"),),
     ),
     (
         (linear_model.LogisticRegression, svm.LinearSVC, svm.LinearSVR),
@@ -129,7 +129,7 @@ FAMILIES: list[tuple[tuple[type, ...], tuple[Range, ...]]] = [
 ]
 LOSSES = {"squared_error": SQUARED, "absolute_error": ABSOLUTE, "poisson": POISSON, "gamma": GAMMA}
 GENERALISED = {linear_model.PoissonRegressor: POISSON, linear_model.GammaRegressor: GAMMA}
-LINES = (linear_model.LinearRegression, *PENALISED)
+LINES = (linear_model.LinearRegression, *PENALISED, *PENALISED_PER_ROW)
 BY_COLUMN = ("monotonic_cst", "interaction_cst", "categorical_features")
 
 
