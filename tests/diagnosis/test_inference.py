@@ -95,6 +95,15 @@ def test_a_model_behind_the_naive_forecast_is_not_at_the_floor():
     assert infer(planted).reading.verdict != "at_floor"
 
 
+def test_no_signal_never_stands_above_a_change_that_beats_a_constant():
+    planted = evidence(attempt("simpler", 0.97, 0.002), constant=1.01)
+    doubtful = tuple(lead + measured(1.0, 0.04).jackknife - 1 for lead in planted.leads)
+    found = infer(replace(planted, leads=tuple(lead * 0.5 for lead in doubtful)))
+    assert found.treatment is not None
+    assert not found.reading.has_signal
+    assert found.reading.verdict == "inconclusive"
+
+
 def test_a_model_worse_than_a_constant_gets_its_cure():
     found = infer(evidence(attempt("simpler", 0.7, 0.002), constant=0.7))
     assert (found.reading.verdict, found.remedies[0].kind) == ("no_signal", "simpler")

@@ -12,6 +12,7 @@ from sklearn.datasets import make_friedman1
 from sklearn.ensemble import VotingRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
 
 import fitdoctor as fd
@@ -167,3 +168,19 @@ def test_a_knob_that_is_searched_under_an_alias_is_left_to_the_search():
     names = [knob.short_name for knob in find_knobs(search, X, y, 100)]
     assert "reg_lambda" in names
     assert "min_child_samples" not in names
+
+
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [
+        (LGBMRegressor(n_estimators=30, lambda_l1=300, **LIGHT), "lambda_l1"),
+        (XGBRegressor(n_estimators=10, n_jobs=1, gamma=2000), "gamma"),
+        (DecisionTreeRegressor(ccp_alpha=20), "ccp_alpha"),
+        (DecisionTreeRegressor(max_leaf_nodes=2), "max_leaf_nodes"),
+        (DecisionTreeRegressor(min_samples_split=200), "min_samples_split"),
+    ],
+)
+def test_a_limit_that_the_user_has_set_is_eased(model, name, diagnosed):
+    found = diagnosed(model, X, np.random.default_rng(0).normal(20 * X[:, 0], 1.5))
+    assert found.verdict == "high_bias"
+    assert any(one.recommended and f"Set {name} to" in one.words for one in found.remedies)

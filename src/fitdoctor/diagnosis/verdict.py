@@ -79,9 +79,9 @@ def read(
         # Few rows or groups can hide a correlation of two margins, each 1.645 / sqrt(n).
         hidden = 1 - np.sqrt(max(1 - (2 * Z90) ** 2 / max(evidence.units, 1), 0))
         ruled_out = float(np.mean(np.maximum(top, hidden) < LARGE_LEAD))
-        verdict, chance = (
-            ("no_signal", ruled_out) if proven and ruled_out > 0.95 else ("inconclusive", chance)
-        )
+        # A gain on top of a model that already beats a constant would be a signal.
+        is_settled = proven and ruled_out > 0.95 and not (beats_naive and kinds - {"more_rows"})
+        verdict, chance = ("no_signal", ruled_out) if is_settled else ("inconclusive", chance)
     sides = [Estimate.of_draws(np.median(side), side) for side in (bias, variance)]
     error, doubt = growth.error.value - gains.floor, max(side.high - side.low for side in sides) / 2
     sure: dict[Verdict, NDArray[np.bool_]] = {"high_bias": biased, "high_variance": varies}

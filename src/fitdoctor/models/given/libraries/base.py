@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -125,6 +126,14 @@ class Library:
     def ranges(self, model: Any) -> tuple[Range, ...]:
         """The first is the one that a validation curve shows."""
         return ()
+
+    def brakes(self, model: Any, *names: str) -> tuple[Range, ...]:
+        """Penalties that are off by default. Those that the user has set are knobs too."""
+        return tuple(
+            penalty(name, (float(f"{own * factor:.2g}") for factor in (3, 0.3, 0.1, 0.03, 0)))
+            for name in names
+            if isinstance(own := self.value(model, name), Real) and own
+        )
 
     def boosting(self, model: Any, knobs: Boosting) -> Setting | None:
         return None

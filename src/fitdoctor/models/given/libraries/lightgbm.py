@@ -41,6 +41,8 @@ MAIN_NAMES = {
     "n_estimators": "num_iterations",
     "min_child_samples": "min_data_in_leaf",
     "reg_lambda": "lambda_l2",
+    "reg_alpha": "lambda_l1",
+    "min_split_gain": "min_gain_to_split",
     "colsample_bytree": "feature_fraction",
     "subsample": "bagging_fraction",
     "subsample_freq": "bagging_freq",
@@ -69,6 +71,7 @@ class LightGBM(base.Library):
             *([depth] if self.value(model, "max_depth", -1) > 0 else []),
             base.penalty("min_child_samples", base.LEAF_ROWS, "leaf rows"),
             base.penalty("reg_lambda", base.PENALTIES),
+            *self.brakes(model, "reg_alpha", "min_split_gain"),
         )
 
     def boosting(self, model: Any, knobs: Boosting) -> Setting | None:

@@ -65,6 +65,13 @@ ALPHA = penalty("alpha", half_decades(7, -6), "penalty")
 KERNEL_WIDTH = complexity("gamma", half_decades(-6, 3), "gamma")
 SIZE = complexity("n_estimators", base.ROUNDS, "rounds")
 LEAF = penalty("min_samples_leaf", base.LEAF_ROWS, "leaf rows")
+# These are off by default, and knobs only where the user has set them.
+TREE_LIMITS = (
+    complexity("max_depth", (*base.DEPTHS, None), "depth"),
+    complexity("max_leaf_nodes", (*base.LEAVES, None), "depth"),
+    penalty("min_samples_split", base.LEAF_ROWS[:-1], "leaf rows"),
+)
+TREE_PENALTIES = ("ccp_alpha", "min_impurity_decrease", "l2_regularization")
 COUNTS = (300, 200, 100, 70, 50, 30, 20, 15, 10, 7, 5, 3, 2, 1)
 WIDTHS = (1, 2, 3, 5, 8, 12, 20, 30, 50, 100)
 
@@ -149,7 +156,17 @@ class ScikitLearn(base.Library):
             return ()
         found = next((ranges for types, ranges in FAMILIES if isinstance(model, types)), ())
         has_width = getattr(model, "kernel", "") in ("rbf", "laplacian", "poly", "sigmoid")
-        return tuple(one for one in found if one is not KERNEL_WIDTH or has_width)
+        found = tuple(one for one in found if one is not KERNEL_WIDTH or has_width)
+        if LEAF not in found:
+            return found
+        names = {one.name for one in found}
+        limits = tuple(
+            one
+            for one in TREE_LIMITS
+            if one.name not in names
+            and getattr(model, one.name, None) not in (None, one.values[-1])
+        )
+        return found + limits + self.brakes(model, *TREE_PENALTIES)
 
     def boosting(self, model: Any, knobs: Boosting) -> Setting | None:
         if not isinstance(model, BOOSTERS + HISTOGRAM_BOOSTERS):

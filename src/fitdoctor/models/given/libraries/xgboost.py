@@ -41,6 +41,7 @@ class XGBoost(base.Library):
             depth,
             base.penalty("min_child_weight", (100, 30, 10, 3, 1, 0), default=1),
             l2,
+            *self.brakes(model, "reg_alpha", "gamma"),
         )
 
     def boosting(self, model: Any, knobs: Boosting) -> Setting | None:
