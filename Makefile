@@ -5,9 +5,9 @@ PINS ?= --constraint constraints.txt
 INSTALL = $(BIN)/python -m pip install --quiet --no-compile
 # imbalanced-learn works with this release, but a dependency of its does not allow it yet.
 PAST_THE_PINS ?= scikit-learn==1.10.0
-EXTRAS_test = [test]
-EXTRAS_lint = [lint]
-OLDEST = PYTHON=python3.11 VENV=.venv-oldest PINS="--constraint constraints-oldest.txt" PAST_THE_PINS=
+EXTRAS_test ?= [test,lint]
+OLDEST = PYTHON=python3.11 VENV=.venv-oldest PINS="--constraint constraints-oldest.txt" \
+	PAST_THE_PINS= EXTRAS_test="[test]"
 # What touches the other libraries most closely.
 CORE = tests/tables tests/test_reference.py tests/curves/test_curves.py tests/engine/test_cache.py \
 	tests/models/test_wrappers.py tests/report/test_page.py
@@ -29,7 +29,7 @@ test-oldest:
 install-oldest:
 	$(MAKE) .venv-oldest/has-test $(OLDEST)
 
-lint: $(VENV)/has-lint
+lint: $(VENV)/has-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
