@@ -27,7 +27,7 @@ def mixed(rows: int) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "id": np.arange(rows),
-            "day": np.datetime64("2020-01-01") + rng.integers(0, 1500, rows),
+            "day": np.datetime64("2020-01-01") + rng.integers(0, 1500, rows).astype("m8[D]"),
             "city": rng.choice(["Zürich", "São Paulo", "Oslo", "Paris, Texas"], rows),
             "customer": np.char.add("c", rng.integers(0, 50_000, rows).astype(str)),
             "rooms": rng.integers(1, 9, rows),

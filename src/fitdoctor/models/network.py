@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
+from fitdoctor.arrays import thin
 from fitdoctor.models.scaling import Floats, SoftScaler, counted_rows, later_input, merged_rows
 
 Singles = NDArray[np.float32]
@@ -17,6 +18,7 @@ Singles = NDArray[np.float32]
 RATE, WARM_UP = 0.01, 0.1
 BATCH = 128
 LEAST_STEPS, MOST_STEPS = 60, 2500
+MOST_ROWS = 130_000  # more would cost memory, and teach so small a network little
 
 
 class _Network(BaseEstimator):  # type: ignore[misc]
@@ -32,7 +34,8 @@ class _Network(BaseEstimator):  # type: ignore[misc]
 
     def _train(self, X: Floats, targets: Floats, weights: Floats, start: Any) -> None:
         steps = max(self.epochs * len(X) // BATCH, LEAST_STEPS)
-        X, targets, weights = merged_rows(X, targets, weights)
+        some = thin(np.arange(len(X)), MOST_ROWS)
+        X, targets, weights = merged_rows(X[some], targets[some], weights[some])
         self.scaler_ = SoftScaler().set_output(transform="default").fit(X)
         inputs, wanted = self.scaler_.transform(X).astype(np.float32), targets.astype(np.float32)
         rng = np.random.default_rng(0)

@@ -34,7 +34,7 @@ def counted_rows(X: Floats, y: Any, sample_weight: Any) -> tuple[Floats, Any, Fl
         raise InputError("sample_weight needs one number per row, none negative.")
     if not weights.any():
         raise InputError("Every sample weight is zero. Give some rows a positive weight.")
-    counted = weights > 0
+    counted = slice(None) if weights.all() else weights > 0  # a slice copies nothing
     return X[counted], y[counted], weights[counted]
 
 
