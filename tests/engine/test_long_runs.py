@@ -125,7 +125,7 @@ def test_a_worker_waits_on_its_parents_handle_where_it_has_one(monkeypatch):
     monkeypatch.setattr(multiprocessing, "parent_process", lambda: parent)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     monkeypatch.setattr(os, "_exit", lambda status: left.set())
-    remote.follow_parent()
+    remote.prepare_worker()
     assert not left.wait(0.1)
     died.set()
     assert left.wait(60)

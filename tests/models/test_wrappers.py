@@ -152,7 +152,8 @@ def test_inner_folds_that_cannot_be_replaced_stay(model):
 
 def test_a_sampler_in_a_pipeline(diagnosed):
     found = diagnosed(with_sampler(StandardScaler(), SMOTE(), LogisticRegression()), *UNEVEN)
-    assert found.validation_curve.param_name.startswith("logisticregression__")
+    penalty = "alpha" if "alpha" in LogisticRegression().get_params() else "C"  # before 1.10
+    assert found.validation_curve.param_name == f"logisticregression__{penalty}"
 
 
 def test_a_default_stack_can_learn_the_log_of_the_target(diagnosed):

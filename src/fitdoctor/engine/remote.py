@@ -47,7 +47,7 @@ def greet() -> None:
     """Finding this function has made the worker import all that it needs."""
 
 
-def follow_parent() -> None:
+def prepare_worker() -> None:
     """Leave Ctrl-C to the parent, and do not outlive it, even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # loky would take a large table's subsets for a leak, and replace the worker with a warning.

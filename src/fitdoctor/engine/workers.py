@@ -12,7 +12,7 @@ from joblib.parallel import BACKENDS, get_active_backend
 
 from fitdoctor.arrays import size_in_bytes
 from fitdoctor.engine.memory import usable_bytes
-from fitdoctor.engine.remote import Outcome, Parcel, follow_parent, greet, work
+from fitdoctor.engine.remote import Outcome, Parcel, greet, prepare_worker, work
 from fitdoctor.errors import ArgumentError
 from fitdoctor.problem.data import Problem
 
@@ -112,7 +112,7 @@ class Workers:
 
 
 def _local(count: int, **options: Any) -> Any:
-    return Parallel(count, backend="loky", initializer=follow_parent, **options)
+    return Parallel(count, backend="loky", initializer=prepare_worker, **options)
 
 
 def _mark_warm(count: int) -> None:
